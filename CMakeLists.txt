@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.25)
+
+find_program(QUELL_CCACHE ccache)
+if(QUELL_CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${CMAKE_SOURCE_DIR} ${QUELL_CCACHE})
+  set(CMAKE_CUDA_COMPILER_LAUNCHER ${CMAKE_CXX_COMPILER_LAUNCHER})
+endif()
+
+project(Quell VERSION 0.1.0 LANGUAGES C CXX)
+
+option(QUELL_CUDA "Build the GPU back end where nvcc is found" ON)
+option(QUELL_FILES "Build the file formats and the command line" ON)
+option(QUELL_GUI "Build the window" ON)
+option(QUELL_TESTS "Build the tests and quell-bench" ON)
+set(QUELL_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
+
+include(cmake/Compiler.cmake)
+
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Threads REQUIRED)
+
+add_subdirectory(core)
+if(QUELL_FILES)
+  add_subdirectory(io)
+  if(QUELL_GUI)
+    add_subdirectory(ui)
+  endif()
+endif()
+add_subdirectory(app)
+if(QUELL_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,6 @@
+if(QUELL_FILES)
+  add_subdirectory(cli)
+  if(QUELL_GUI)
+    add_subdirectory(gui)
+  endif()
+endif()

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/devices.h"
+
+namespace quell {
+
+/// The CPU, and the GPUs if this build has CUDA.
+std::shared_ptr<Devices> built_in_devices();
+
+}  // namespace quell

@@ -1,0 +1,9 @@
+add_library(quell_core STATIC
+  dtype.cpp
+  host_memory.cpp
+  image.cpp
+  values.cpp
+)
+target_link_libraries(quell_core PUBLIC fmt::fmt Threads::Threads
+                      PRIVATE nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
+target_compile_definitions(quell_core PUBLIC QUELL_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "core/portable.h"
+
+namespace quell {
+
+struct Problem;
+class Solver;
+class Arrays;
+
+/// A device that can solve. Several threads may use one back end at once, each with its own solver.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  /// As --device takes it: "cpu" or "gpu:0".
+  virtual std::string id() const = 0;
+  /// "AVX-512, 2 threads" or "NVIDIA H100 80GB HBM3".
+  virtual std::string description() const = 0;
+
+  virtual Index free_memory() const = 0;
+  virtual Index memory_needed(const Problem& problem) const = 0;
+  virtual std::unique_ptr<Solver> make_solver(const Problem& problem) = 0;
+  /// Reductions and transfers on plain arrays.
+  virtual std::unique_ptr<Arrays> make_arrays() = 0;
+};
+
+}  // namespace quell

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <stop_token>
+
+#include "core/backend.h"
+#include "core/image.h"
+#include "core/report.h"
+#include "core/survey.h"
+
+namespace quell {
+
+struct Job {
+  const Source* input = nullptr;
+  Recipe recipe;
+  /// For methods that need one: on the input's grid, with one channel and frame or the input's.
+  const Source* guide = nullptr;
+  /// Solves only this part, with the defaults of the whole. Its cut faces act as borders, so a
+  /// caller who wants the whole image's result adds a margin.
+  std::optional<Region> region;
+  /// Of the input and the guide, from an earlier survey(); taken anew when empty.
+  Survey survey, guide_survey;
+  /// Bytes that the solver may take on its device; 0 allows all that is free.
+  Index memory_limit = 0;
+};
+
+/// Valid only during the call that receives it.
+struct Progress {
+  /// Of the whole job, from 0 to 1, if every iteration is run.
+  double fraction = 0;
+  /// Frames and channels are solved in parts. The rest describes the present one.
+  Region part;
+  int iteration = 0, iterations = 0;
+  std::span<const Checkpoint> history;
+  /// The present iterate on a region inside `part`, as float32.
+  std::function<Image(const Region&)> peek;
+};
+
+struct Control {
+  std::stop_token stop;
+  /// Called on the solving thread at each checkpoint, and several times a second between them.
+  std::function<void(const Progress&)> on_progress;
+  /// Whether to measure every checkpoint even when no stopping rule needs it.
+  bool history = true;
+};
+
+/// The job's recipe with every parameter given its value. Throws UsageError for a wrong recipe.
+Recipe resolve(const Job& job);
+
+/// The least memory on the back end's device with which the job runs.
+Index memory_needed(const Job& job, const Backend& backend);
+
+/// The spacing along x, y and z that the job smooths by.
+std::array<double, 3> spacing_of(const Job& job);
+
+/// Writes the result to `output`, which has the sizes of the region or the input, and any encoding.
+/// Throws Cancelled, UsageError, OutOfMemory or Error; the back end stays usable.
+Report denoise(const Job& job, Sink& output, Backend& backend, const Control& control = {});
+
+}  // namespace quell

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/recipe.h"
+#include "core/values.h"
+
+namespace quell {
+
+/// The state of a solve after one iteration, in the image's units.
+struct Checkpoint {
+  int iteration = 0;
+  /// ‖u_k − u_(k−1)‖ / ‖u_k‖
+  double change = 0;
+  std::optional<double> energy, gap;
+  /// The certified RMS distance to the minimiser, from the gap.
+  std::optional<double> error_bound;
+  /// Spent iterating so far.
+  double seconds = 0;
+};
+
+enum class StopReason { iterations, epsilon, max_error, zero_strength };
+
+struct Seconds {
+  double read = 0, solve = 0, write = 0;
+  /// The parts of `solve` spent moving samples to and from the back end, and iterating.
+  double transfer = 0, compute = 0;
+};
+
+/// What a run did. Where frames and channels differ, the figures are of the whole image.
+struct Report {
+  /// With every parameter resolved, so that it gives the same result again.
+  Recipe recipe;
+  /// For each channel but alpha.
+  std::vector<double> noise_sigma;
+  /// Such as "cpu (AVX-512, 2 threads)" or "gpu:0 (NVIDIA H100)".
+  std::string device;
+  /// The most that any frame or channel took.
+  int iterations = 0;
+  /// The relative change of the last iteration.
+  double tolerance = 0;
+  std::optional<double> error_bound;
+  StopReason stop_reason = StopReason::iterations;
+  Seconds seconds;
+  std::vector<Checkpoint> history;
+  /// NaN, infinite and fill values, which were left as they are.
+  Index non_finite = 0;
+  /// Result values beyond the output type's range.
+  Index clipped = 0;
+  /// Sentences that the user should see: warnings, and the two counts above.
+  std::vector<std::string> messages;
+};
+
+}  // namespace quell

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "core/source.h"
+
+namespace quell {
+
+/// What a sample of one channel shows, in the image's units. Unusable values are left out.
+struct ChannelSurvey {
+  double median = 0;
+  /// The 0.1 to 99.9 percentile span; failing that the whole span; failing that 0.
+  double range = 0;
+  /// The standard deviation of the noise.
+  double sigma = 0;
+};
+
+/// One entry for each channel.
+using Survey = std::vector<ChannelSurvey>;
+
+/// Reads a sample of blocks that depends only on the image's shape, so it is quick on any size and
+/// every slice, frame and preview gets the same defaults.
+Survey survey(const Source& source);
+
+}  // namespace quell

@@ -1,0 +1,21 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# quell_test(NAME SOURCES files... LIBRARIES targets...) builds and registers a GoogleTest program.
+function(quell_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  quell_build_quickly(${name})
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} GTest::gmock GTest::gtest_main)
+  gtest_discover_tests(${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST
+                       DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+endfunction()
+
+add_subdirectory(core)
+if(QUELL_FILES)
+  add_subdirectory(io)
+  add_subdirectory(app)
+  if(QUELL_GUI)
+    add_subdirectory(ui)
+  endif()
+endif()
