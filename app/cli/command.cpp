@@ -1,0 +1,64 @@
+#include "app/cli/command.h"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <cmath>
+#include <cstdio>
+#include <optional>
+#include <ranges>
+
+#include "core/error.h"
+
+namespace quell::cli {
+namespace {
+
+template <class T>
+std::optional<T> read_all(const std::string& text) {
+  T value{};
+  const char* end = text.data() + text.size();
+  const auto [stopped_at, error] = std::from_chars(text.data(), end, value);
+  return error == std::errc{} && stopped_at == end ? std::optional(value) : std::nullopt;
+}
+
+}  // namespace
+
+Option positional(std::string name, std::string help, std::string& target) {
+  return text_option(std::move(name), "", std::move(help), target);
+}
+
+Option text_option(std::string name, std::string value, std::string help, std::string& target) {
+  return {std::move(name), std::move(value), std::move(help),
+          [&target](const std::string& text) { target = text; }};
+}
+
+Option switch_option(std::string name, std::string help, bool& target) {
+  return {std::move(name), "", std::move(help), [&target](const std::string&) { target = true; }};
+}
+
+double parse_number(const std::string& flag, const std::string& text, double minimum) {
+  const auto number = read_all<double>(text);
+  if (number && std::isfinite(*number) && *number >= minimum) return *number;
+  const std::string range = std::isfinite(minimum) ? fmt::format(" from {} up", minimum) : "";
+  throw UsageError(fmt::format("{} takes a number{}, not '{}'.", flag, range, text));
+}
+
+Index parse_integer(const std::string& flag, const std::string& text, Index minimum,
+                    Index maximum) {
+  const auto number = read_all<Index>(text);
+  if (number && *number >= minimum && *number <= maximum) return *number;
+  throw UsageError(fmt::format("{} takes a whole number from {} to {}, not '{}'.", flag, minimum,
+                               maximum, text));
+}
+
+std::vector<std::string> split(const std::string& text, char separator) {
+  std::vector<std::string> parts;
+  for (const auto part : std::views::split(text, separator)) {
+    parts.emplace_back(part.begin(), part.end());
+  }
+  return parts;
+}
+
+void tell(const std::string& sentence) { std::fputs((sentence + '\n').c_str(), stderr); }
+
+}  // namespace quell::cli
