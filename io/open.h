@@ -1,0 +1,67 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/error.h"
+#include "core/source.h"
+#include "io/read_options.h"
+
+namespace quell {
+
+/// One of several images in a file or folder.
+struct Choice {
+  /// For ReadOptions::dataset.
+  std::string name;
+  /// "512 × 512 × 40, uint16"
+  std::string description;
+};
+
+/// The file holds several images and does not say which one matters.
+class NeedsChoice : public Error {
+ public:
+  NeedsChoice(const std::string& message, std::vector<Choice> found)
+      : Error(message), choices(std::move(found)) {}
+
+  std::vector<Choice> choices;
+};
+
+/// The file is in no known format, so it opens only with ReadOptions::raw.
+class NeedsRawLayout : public Error {
+ public:
+  using Error::Error;
+};
+
+/// What opening found out, besides the image's own ImageInfo.
+struct FileDetails {
+  /// "TIFF", "DICOM series"
+  std::string format;
+  /// The axes that ReadOptions::axes renames, slowest first, as now named.
+  std::string axes;
+  /// The one that was opened, among `choices`; empty where the format has no such names.
+  std::string dataset;
+  std::vector<Choice> choices;
+  /// Sentences that the user should see, such as a gap in a folder of slices.
+  std::vector<std::string> notes;
+};
+
+class ImageFile : public Source {
+ public:
+  virtual const FileDetails& details() const = 0;
+};
+
+/// Opens a file, a folder of slices or a pattern such as "scan/slice_*.tif", reading only headers.
+/// Throws NeedsChoice, NeedsRawLayout, UsageError or Error; reading later may throw Error.
+std::unique_ptr<ImageFile> open_image(const std::filesystem::path& path,
+                                      const ReadOptions& options = {});
+
+/// For file dialogs and folder listings: ".tif", ".nii.gz". Opening itself goes by content.
+std::span<const std::string_view> readable_extensions();
+
+/// Seconds between frames, where the file says.
+std::optional<double> frame_interval(const ImageInfo& info);
+
+}  // namespace quell

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <span>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "core/error.h"
+#include "core/source.h"
+#include "core/values.h"
+
+namespace quell {
+
+struct WritableFormat {
+  /// "tiff", "ome-tiff", "slices", "hdf5", "nexus", "nifti", "mrc", "npy", "raw", "png", "jpeg"
+  std::string_view id;
+  /// "OME-TIFF"
+  std::string_view name;
+  /// The usual one first: ".tif". A folder of slices has none.
+  std::vector<std::string_view> extensions;
+};
+
+std::span<const WritableFormat> writable_formats();
+
+/// By the name's ending; "folder/" is a folder of slices. Throws UsageError for any other name.
+const WritableFormat& format_for(const std::filesystem::path& path);
+
+/// "scan.nii.gz" gives ".nii.gz" and "a.ome.tif" ".ome.tif"; empty where no format has the ending.
+std::string writable_extension(const std::filesystem::path& path);
+
+/// The values that become the ends of an integer type's range.
+struct Rescale {
+  double low = 0, high = 1;
+
+  bool operator==(const Rescale&) const = default;
+};
+
+/// "lo,hi". Throws UsageError.
+Rescale parse_rescale(std::string_view text);
+
+struct WriteOptions {
+  /// Empty keeps the image's type or, where the format lacks it, takes one that holds every value.
+  std::optional<DType> dtype;
+  /// Needs an integer type.
+  std::optional<Rescale> rescale;
+  bool overwrite = false;
+  /// JSON text for the file's metadata.
+  std::string recipe;
+  /// From 1 to 100.
+  int jpeg_quality = 95;
+};
+
+struct WritePlan {
+  const WritableFormat* format = nullptr;
+  /// As it will be stored: the image's own, with the file's type and scaling.
+  ImageInfo info;
+  /// Of the file, near enough; for a compressed one, before compression.
+  Index bytes = 0;
+  bool compressed = false;
+  /// Sentences on what will change or be left out, for the user to see.
+  std::vector<std::string> notes;
+};
+
+/// What create_image() would do, without touching the disk. `info` describes the values that will
+/// be written, usually the input's. Throws UsageError where the format cannot hold the image.
+WritePlan plan_write(const std::filesystem::path& path, const ImageInfo& info,
+                     const WriteOptions& options = {});
+
+/// An image on its way to disk. It takes samples in the encoding of its own info(), from one thread
+/// at a time. Destroying it before commit() leaves nothing behind.
+class OutputImage : public Sink {
+ public:
+  const ImageInfo& info() const final { return plan().info; }
+  virtual const WritePlan& plan() const = 0;
+  /// Replaces WriteOptions::recipe, for a recipe that is known only once the job has run.
+  virtual void set_recipe(std::string recipe) = 0;
+  /// Finishes the file and gives it its name. Every plane must have been written.
+  virtual void commit() = 0;
+};
+
+/// Throws as plan_write() does, FileExists (io/atomic_file.h), or Error if it cannot be written.
+std::unique_ptr<OutputImage> create_image(const std::filesystem::path& path, const ImageInfo& info,
+                                          const WriteOptions& options = {});
+
+/// Writes all of `source` in the encoding of `sink`, a few planes at a time, and does not commit.
+/// `progress` gets the fraction done. Throws Cancelled.
+Losses copy_image(const Source& source, Sink& sink, const std::stop_token& stop = {},
+                  const std::function<void(double)>& progress = {});
+
+/// One sentence for each kind of loss in storing values as `dtype`; none where nothing was lost.
+std::vector<std::string> describe(const Losses& losses, DType dtype);
+
+}  // namespace quell
