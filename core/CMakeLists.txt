@@ -7,3 +7,17 @@ add_library(quell_core STATIC
 target_link_libraries(quell_core PUBLIC fmt::fmt Threads::Threads
                       PRIVATE nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
 target_compile_definitions(quell_core PUBLIC QUELL_VERSION="${PROJECT_VERSION}")
+
+# Noise, samples, metrics and stored recipes.
+target_sources(quell_core PRIVATE
+  compare.cpp
+  metrics.cpp
+  noise_level.cpp
+  noise_patches.cpp
+  recipe_json.cpp
+  recipe_text.cpp
+  samples.cpp
+  samples_noise.cpp
+  survey.cpp
+)
+set_source_files_properties(recipe_json.cpp recipe_text.cpp PROPERTIES COMPILE_OPTIONS -O0)

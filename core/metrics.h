@@ -13,7 +13,9 @@ struct Metrics {
   double ssim = 0;
 };
 
-/// Both throw Error unless the sizes agree.
+/// Throws Error, naming both sizes, unless they agree. The measures below begin with it.
+void require_same_sizes(const Source& first, const Source& second);
+
 Metrics measure_quality(const Source& image, const Source& reference);
 /// Without SSIM, and several times quicker.
 Metrics measure_error(const Source& image, const Source& reference);

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
+#include "core/noise_level.h"
 #include "core/source.h"
 
 namespace quell {
@@ -13,6 +15,8 @@ struct ChannelSurvey {
   double range = 0;
   /// The standard deviation of the noise.
   double sigma = 0;
+  /// The noise's spectrum and correlation, and the area that it was measured on.
+  NoiseLevel noise;
 };
 
 /// One entry for each channel.
@@ -20,6 +24,9 @@ using Survey = std::vector<ChannelSurvey>;
 
 /// Reads a sample of blocks that depends only on the image's shape, so it is quick on any size and
 /// every slice, frame and preview gets the same defaults.
-Survey survey(const Source& source);
+///
+/// `noise_region` is a part that holds nothing but noise, to measure it there. Its frames and
+/// channels are ignored. Throws UsageError if it is outside the image or too small.
+Survey survey(const Source& source, const std::optional<Region>& noise_region = {});
 
 }  // namespace quell

@@ -1,0 +1,157 @@
+#include "core/noise_level.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <span>
+
+// Patches are always chosen by one set of DCT coefficients and measured by another. For Gaussian
+// noise the two are independent, so choosing the flattest does not bias the estimate
+// (Ponomarenko et al. 2007, Colom and Buades 2013).
+namespace quell {
+namespace {
+
+using Patches = std::vector<const Patch*>;
+
+/// The diagonals from `first` to `last`.
+struct Band {
+  int first, last;
+};
+constexpr std::array<Band, 6> kBands{{{0, 2}, {3, 4}, {5, 6}, {7, 8}, {9, 10}, {11, 14}}};
+using BandLevels = std::array<double, kBands.size()>;
+
+double energy_in(const Patch& patch, Band band) {
+  double sum = 0;
+  for (int diagonal = band.first; diagonal <= band.last; ++diagonal) sum += patch.energy[diagonal];
+  return sum;
+}
+
+int count_in(const PatchSample& sample, Band band) {
+  int sum = 0;
+  for (int i = band.first; i <= band.last; ++i) sum += sample.coefficients[i];
+  return sum;
+}
+
+double mean_energy(const Patches& patches, Band band) {
+  double sum = 0;
+  for (const Patch* patch : patches) sum += energy_in(*patch, band);
+  return sum / static_cast<double>(patches.size());
+}
+
+/// The lowest-scoring twentieth, at least `least` of them, and all that score up to `also`.
+template <class Score>
+Patches flattest(const Patches& patches, std::size_t least, Score score, double also = 0) {
+  std::vector<double> scores(patches.size());
+  std::ranges::transform(patches, scores.begin(),
+                         [&](const Patch* patch) { return score(*patch); });
+  std::vector<double> ranked = scores;
+  const auto last = ranked.begin() + std::max(least, patches.size() / 20) - 1;
+  std::ranges::nth_element(ranked, last);
+  // The margin keeps ties together, however their sums were rounded.
+  const double limit = std::max(*last, also) * (1 + 1e-9);
+  Patches chosen;
+  for (std::size_t i = 0; i < patches.size(); ++i) {
+    if (scores[i] <= limit) chosen.push_back(patches[i]);
+  }
+  return chosen;
+}
+
+/// The variance of the highest frequencies. Leaves in `patches` those that it was taken from.
+double finest_variance(const PatchSample& sample, Patches& patches) {
+  int top = kDiagonals - 1;
+  while (sample.coefficients[top] == 0) --top;
+  // Texture fades towards the top, but few patches need more coefficients.
+  const int first_high = (patches.size() < 256 ? top / 2 : top * 2 / 3) + 1;
+  const Band low{1, first_high - 1}, high{first_high, top};
+  const auto low_energy = [&](const Patch& patch) { return energy_in(patch, low); };
+  const std::size_t least = std::min<std::size_t>(divide_up<std::size_t>(patches.size(), 2), 24);
+  const double rough = mean_energy(flattest(patches, least, low_energy), high);
+  // Every patch that is no rougher than that noise alone can join in.
+  const double noise_alone = rough / count_in(sample, high) * count_in(sample, low);
+  patches = flattest(patches, least, low_energy, noise_alone);
+  return mean_energy(patches, high) / count_in(sample, high);
+}
+
+/// Odd diagonals are measured where the even ones are flattest, and the reverse. The first band
+/// only helps to choose, since shading lies there too.
+BandLevels measure_bands(const PatchSample& sample, const Patches& patches, std::size_t least) {
+  BandLevels levels{};
+  for (const int parity : {0, 1}) {
+    const Patches chosen = flattest(patches, least, [&](const Patch& patch) {
+      const auto& energy = patch.energy;
+      return energy[1] + energy[2] + energy[4 - parity] + energy[6 - parity];
+    });
+    for (std::size_t i = 1; i < kBands.size(); ++i) {
+      for (int diagonal = kBands[i].first; diagonal <= kBands[i].last; ++diagonal) {
+        if (diagonal % 2 != parity) levels[i] += mean_energy(chosen, {diagonal, diagonal});
+      }
+    }
+  }
+  for (std::size_t i = 1; i < kBands.size(); ++i) {
+    levels[i] = std::sqrt(levels[i] / count_in(sample, kBands[i]));
+  }
+  return levels;
+}
+
+double ramp(double value, double from, double to) {
+  return std::clamp((value - from) / (to - from), 0.0, 1.0);
+}
+
+/// Texture under white noise levels off towards the highest frequencies, whereas blurred noise
+/// falls most steeply there. So the fall at the top says how far the lower bands may rise and still
+/// be noise. Caps them, and returns how sure it is, from 0 to 1, that the noise is correlated.
+double keep_to_noise(BandLevels& levels) {
+  const double step = std::sqrt(levels[3] / levels[5]), measured = levels[1];
+  for (const int i : {2, 1}) levels[i] = std::min(levels[i], levels[i + 1] * std::min(step, 2.2));
+  return ramp(step, 1.2, 1.35) * ramp(measured / levels[1], 2.2, 1.6);
+}
+
+}  // namespace
+
+double NoiseLevel::sigma() const {
+  if (spectrum.front() == spectrum.back()) return spectrum.front();
+  double sum = 0;
+  for (int v = 0; v < kPatchSide; ++v) {
+    for (int u = 0; u < kPatchSide; ++u) sum += spectrum[u + v] * spectrum[u + v];
+  }
+  return std::sqrt(sum) / kPatchSide;
+}
+
+double NoiseLevel::correlation() const {
+  if (spectrum.front() == spectrum.back()) return 0;
+  // Half the sum of the squared differences between a patch's neighbours along one axis.
+  double differences = 0;
+  for (int v = 0; v < kPatchSide; ++v) {
+    for (int u = 0; u < kPatchSide; ++u) {
+      differences +=
+          spectrum[u + v] * spectrum[u + v] * (1 - std::cos(std::numbers::pi * u / kPatchSide));
+    }
+  }
+  return 1 - differences / (sigma() * sigma() * kPatchSide * (kPatchSide - 1));
+}
+
+NoiseLevel measure_noise(const PatchSample& sample, bool only_noise) {
+  const Patches patches = noisy_patches(sample);
+  NoiseLevel level;
+  if (patches.empty()) return level;
+  Patches chosen = patches;
+  const double finest = std::sqrt(finest_variance(sample, chosen));
+  level.spectrum.fill(finest);
+  for (const Patch* patch : chosen) level.area.push_back(patch->region);
+
+  const std::size_t enough = only_noise ? 4 : 32;
+  if (sample.coefficients.back() == 0 || patches.size() < enough) return level;
+  BandLevels bands = measure_bands(sample, patches, only_noise ? patches.size() * 3 / 4 : enough);
+  if (!(std::ranges::min(std::span(bands).subspan(1)) > 0 && finest > 0)) return level;
+  const double belief = only_noise ? ramp(bands[1] / finest, 1.2, 1.4) : keep_to_noise(bands);
+  if (belief == 0) return level;
+  // The spectrum of a blur flattens towards zero frequency; 0.7 fits a Gaussian one.
+  bands[0] = bands[1] * std::pow(std::max(bands[1] / bands[2], 1.0), 0.7);
+  for (std::size_t i = 0; i < kBands.size(); ++i) {
+    std::fill(&level.spectrum[kBands[i].first], &level.spectrum[kBands[i].last] + 1,
+              finest * std::pow(bands[i] / finest, belief));
+  }
+  return level;
+}
+
+}  // namespace quell

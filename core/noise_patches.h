@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "core/source.h"
+
+namespace quell {
+
+constexpr int kPatchSide = 8;
+/// DCT coefficient (u, v) lies on diagonal u + v: 0 is the mean and 14 the finest detail.
+constexpr int kDiagonals = 2 * kPatchSide - 1;
+
+/// A small flat piece of an image, 8 × 8 where there is room, with every value usable.
+struct Patch {
+  Region region;
+  double mean = 0, lowest = 0, highest = 0;
+  /// How many samples equal `lowest` and `highest`, where those are the ends of the whole sample.
+  int at_lowest = 0, at_highest = 0;
+  /// Holds a square of 3 × 3 equal samples, as at the edge of a mask.
+  bool partly_constant = false;
+  /// The sum of the squared orthonormal DCT coefficients on each diagonal but the first.
+  std::array<double, kDiagonals> energy{};
+};
+
+struct PatchSample {
+  /// Those that are not constant.
+  std::vector<Patch> patches;
+  /// How many coefficients a patch has on each diagonal.
+  std::array<int, kDiagonals> coefficients{};
+  /// Every usable value that was read.
+  std::vector<double> values;
+  double lowest = 0, highest = 0;
+};
+
+/// About `budget` samples of `region`, which has one channel, or all of them if it has no more.
+/// Where the patches lie depends only on the region.
+PatchSample sample_patches(const Source& source, const Region& region, Index budget);
+
+/// The patches that hold no constant or saturated area, where there are enough to judge by.
+/// Otherwise all of them if they look like sparse photon counts, and else none.
+std::vector<const Patch*> noisy_patches(const PatchSample& sample);
+
+}  // namespace quell

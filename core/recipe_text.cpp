@@ -1,0 +1,119 @@
+#include "core/recipe_text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/method.h"
+
+namespace quell {
+namespace {
+
+/// One text where the channels agree, and otherwise one for each.
+template <class ToText>
+std::vector<std::string> texts_of(const std::vector<Value>& values, ToText to_words) {
+  std::vector<std::string> texts(values.size());
+  std::ranges::transform(values, texts.begin(), to_words);
+  if (std::ranges::count(texts, texts.front()) == std::ssize(texts)) texts.resize(1);
+  return texts;
+}
+
+/// A path that starts with a dash would be taken for a flag.
+std::string as_path(const std::string& path) { return path.starts_with('-') ? "./" + path : path; }
+
+std::vector<std::string> flags_of(const Recipe& recipe) {
+  std::vector<std::string> words{"--method", recipe.method};
+  const auto add = [&](const std::string& flag, const auto& value) {
+    words.insert(words.end(), {"--" + flag, fmt::to_string(value)});
+  };
+  for (const auto& [flag, values] : recipe.parameters) {
+    if (const bool* on = std::get_if<bool>(&values.front())) {
+      if (*on) words.push_back("--" + flag);
+    } else {
+      add(flag, fmt::join(texts_of(values, to_text), ","));
+    }
+  }
+  if (!recipe.guide.empty()) add("guide", as_path(recipe.guide));
+  if (recipe.strength != 1) add("strength", recipe.strength);
+  if (recipe.epsilon != 0) add("epsilon", recipe.epsilon);
+  if (recipe.max_error != 0) add("max-error", recipe.max_error);
+  if (recipe.check_every != 0) add("check-every", recipe.check_every);
+  if (recipe.slicewise) words.emplace_back("--slicewise");
+  if (recipe.spacing) add("spacing", fmt::join(*recipe.spacing, ","));
+  return words;
+}
+
+std::string in_prose(const Value& value) {
+  const double* number = std::get_if<double>(&value);
+  return number != nullptr ? fmt::format("{:.4g}", *number) : to_text(value);
+}
+
+std::string how_it_stopped(const Report& report) {
+  const std::string count =
+      fmt::format("{} iteration{}", report.iterations, report.iterations == 1 ? "" : "s");
+  if (report.stop_reason == StopReason::epsilon) {
+    return fmt::format("{}, until the relative change fell below {}", count, report.recipe.epsilon);
+  }
+  if (report.stop_reason == StopReason::max_error) {
+    return fmt::format("{}, until the RMS distance to the minimiser was certified to be at most {}",
+                       count, report.recipe.max_error);
+  }
+  return count;
+}
+
+}  // namespace
+
+std::string shell_quote(std::string_view word) {
+  constexpr std::string_view kPlain =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./,:@";
+  if (!word.empty() && word.find_first_not_of(kPlain) == word.npos) return std::string(word);
+  std::string quoted = "'";
+  for (const char letter : word) quoted += letter == '\'' ? R"('\'')" : std::string(1, letter);
+  return quoted + '\'';
+}
+
+std::string as_command(const Recipe& recipe, const std::string& input, const std::string& output,
+                       const std::vector<std::string>& more_words) {
+  std::string line = "quell denoise";
+  for (const auto& words : {{as_path(input), as_path(output)}, flags_of(recipe), more_words}) {
+    for (const std::string& word : words) line += ' ' + shell_quote(word);
+  }
+  return line;
+}
+
+std::string methods_sentence(const Report& report) {
+  const Recipe& recipe = report.recipe;
+  const Method& method = method_named(recipe.method);
+  std::vector<std::string> details;
+  for (const Parameter& parameter : method.parameters) {
+    const auto found = recipe.parameters.find(parameter.flag);
+    if (found == recipe.parameters.end() || parameter.flag == "iterations") continue;
+    const std::vector<Value>& values = found->second;
+    if (values.front() == Value(false)) continue;
+    const auto texts = texts_of(values, in_prose);
+    details.push_back(fmt::format("{} = {}{}", parameter.flag, fmt::join(texts, " / "),
+                                  texts.size() > 1 ? " by channel" : ""));
+  }
+  if (recipe.spacing) {
+    details.push_back(fmt::format("voxel spacing {:.4g}", fmt::join(*recipe.spacing, " × ")));
+  }
+  if (recipe.slicewise) details.emplace_back("slice by slice");
+  details.push_back(how_it_stopped(report));
+  const std::string citation = method.citation.substr(0, method.citation.find_last_not_of('.') + 1);
+  return fmt::format("Images were denoised in Quell {} with {} ({}; {}), following {}.",
+                     QUELL_VERSION, method.name, method.id, fmt::join(details, ", "), citation);
+}
+
+std::string history_csv(std::span<const Checkpoint> history) {
+  const auto cell = [](const std::optional<double>& value) {
+    return value ? fmt::to_string(*value) : "";
+  };
+  std::string text = "iteration,seconds,change,energy,gap,error_bound\n";
+  for (const Checkpoint& point : history) {
+    text += fmt::format("{},{},{},{},{},{}\n", point.iteration, point.seconds, point.change,
+                        cell(point.energy), cell(point.gap), cell(point.error_bound));
+  }
+  return text;
+}
+
+}  // namespace quell

@@ -1,0 +1,119 @@
+#include "core/survey.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include "core/error.h"
+#include "core/image.h"
+
+namespace quell {
+namespace {
+
+constexpr Index kBudget = 65536;
+/// With fewer patches than this that vary at all, a small object may have been missed.
+constexpr std::size_t kFewPatches = 32;
+constexpr Index kLeastNoiseRegion = 64;
+
+/// Keeps 24 bits, so that the order in which sums were taken does not show.
+double rounded(double value) {
+  int exponent = 0;
+  const auto fraction = static_cast<float>(std::frexp(value, &exponent));
+  return std::ldexp(double{fraction}, exponent);
+}
+
+PatchSample sample_channel(const Source& source, Region region, Index channel) {
+  region.origin.t = 0;
+  region.size.t = source.info().sizes.t;
+  region.origin.c = channel;
+  region.size.c = 1;
+  PatchSample sample = sample_patches(source, region, kBudget);
+  if (sample.patches.size() < kFewPatches && region.size.count() > kBudget) {
+    sample = sample_patches(source, region, 16 * kBudget);
+  }
+  return sample;
+}
+
+/// The value at `share` of the way through `values` in the given order, interpolated. Quick for a
+/// small share.
+template <class Order>
+double tail_percentile(const std::vector<double>& values, double share, Order order) {
+  const double rank = share * static_cast<double>(values.size() - 1);
+  const auto below = static_cast<std::size_t>(rank);
+  std::vector<double> tail(std::min(below + 2, values.size()));
+  std::partial_sort_copy(values.begin(), values.end(), tail.begin(), tail.end(), order);
+  return tail[below] + (tail.back() - tail[below]) * (rank - static_cast<double>(below));
+}
+
+/// Selection is slow on values in no order, so a rough median first narrows them down.
+double median_of(std::vector<double>& values) {
+  auto rank = static_cast<std::ptrdiff_t>(values.size() - 1) / 2;
+  if (values.size() > 4096) {
+    std::vector<double> few;
+    for (std::size_t i = 0; i < 1024; ++i) few.push_back(values[i * 2654435761U % values.size()]);
+    std::ranges::nth_element(few, few.begin() + 448);
+    const double low = few[448];
+    std::ranges::nth_element(few.begin() + 448, few.begin() + 576, few.end());
+    const double high = few[576];
+    std::ptrdiff_t below = 0, within = 0;
+    // Swapping keeps every value, in case the median proves to lie outside.
+    for (double& slot : values) {
+      const double value = slot;
+      std::swap(slot, values[within]);
+      below += static_cast<int>(value < low);
+      within += static_cast<int>(value >= low) & static_cast<int>(value <= high);
+    }
+    if (rank >= below && rank < below + within) {
+      values.resize(within);
+      rank -= below;
+    }
+  }
+  std::ranges::nth_element(values, values.begin() + rank);
+  return values[rank];
+}
+
+double range_of(const std::vector<double>& values) {
+  for (const double share : {0.001, 0.0}) {
+    const double span = tail_percentile(values, share, std::greater{}) -
+                        tail_percentile(values, share, std::less{});
+    if (span > 0) return span;
+  }
+  return 0;
+}
+
+void check_noise_region(const Region& region, const Shape& sizes) {
+  const Region spatial{{.z = region.origin.z, .y = region.origin.y, .x = region.origin.x},
+                       {.z = region.size.z, .y = region.size.y, .x = region.size.x}};
+  if (!contains(whole(sizes), spatial)) {
+    throw UsageError(
+        fmt::format("The noise region is not inside the image of {}.", describe(sizes)));
+  }
+  if (spatial.size.count() < kLeastNoiseRegion) {
+    throw UsageError(fmt::format("The noise region needs at least {} samples, and has {}.",
+                                 kLeastNoiseRegion, spatial.size.count()));
+  }
+}
+
+}  // namespace
+
+Survey survey(const Source& source, const std::optional<Region>& noise_region) {
+  const Shape& sizes = source.info().sizes;
+  if (noise_region) check_noise_region(*noise_region, sizes);
+  Survey result(sizes.c);
+  for (Index c = 0; c < sizes.c; ++c) {
+    PatchSample sample = sample_channel(source, whole(sizes), c);
+    if (sample.values.empty()) continue;
+    ChannelSurvey& channel = result[c];
+    channel.range = range_of(sample.values);
+    channel.median = median_of(sample.values);
+    channel.noise = noise_region ? measure_noise(sample_channel(source, *noise_region, c), true)
+                                 : measure_noise(sample, false);
+    for (double& level : channel.noise.spectrum) level = rounded(level);
+    channel.sigma = channel.noise.sigma();
+  }
+  return result;
+}
+
+}  // namespace quell
