@@ -9,7 +9,7 @@ namespace quell {
 
 struct Problem;
 class Solver;
-class Arrays;
+class Array;
 
 /// A device that can solve. Several threads may use one back end at once, each with its own solver.
 class Backend {
@@ -24,8 +24,8 @@ class Backend {
   virtual Index free_memory() const = 0;
   virtual Index memory_needed(const Problem& problem) const = 0;
   virtual std::unique_ptr<Solver> make_solver(const Problem& problem) = 0;
-  /// Reductions and transfers on plain arrays.
-  virtual std::unique_ptr<Arrays> make_arrays() = 0;
+  /// A plain array on the device, for reductions.
+  virtual std::unique_ptr<Array> make_array(Index length) = 0;
 };
 
 }  // namespace quell

@@ -20,6 +20,8 @@ struct Conditions {
   std::array<double, 3> weights{};
   /// Multiplies the smoothing weights that were left to their defaults.
   double strength = 1;
+  /// How many are solved together.
+  int channels = 1;
 };
 
 /// How far the CPU's and the GPU's results may differ, as a share of the input's range.
