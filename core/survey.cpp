@@ -51,8 +51,8 @@ double tail_percentile(const std::vector<double>& values, double share, Order or
 double median_of(std::vector<double>& values) {
   auto rank = static_cast<std::ptrdiff_t>(values.size() - 1) / 2;
   if (values.size() > 4096) {
-    std::vector<double> few;
-    for (std::size_t i = 0; i < 1024; ++i) few.push_back(values[i * 2654435761U % values.size()]);
+    std::vector<double> few(1024);
+    for (std::size_t i = 0; i < few.size(); ++i) few[i] = values[i * 2654435761U % values.size()];
     std::ranges::nth_element(few, few.begin() + 448);
     const double low = few[448];
     std::ranges::nth_element(few.begin() + 448, few.begin() + 576, few.end());
