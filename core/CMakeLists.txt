@@ -14,6 +14,7 @@ target_sources(quell_core PRIVATE
   metrics.cpp
   noise_level.cpp
   noise_patches.cpp
+  noise_settings.cpp
   recipe_json.cpp
   recipe_text.cpp
   samples.cpp

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/noise_settings.h"
 #include "core/parameter.h"
 
 namespace quell {
@@ -16,7 +17,9 @@ struct Recipe {
   /// The method's parameters, "iterations" among them, keyed by flag without dashes. Each holds one
   /// value for all channels, or one for each. Those left out take their defaults.
   std::map<std::string, std::vector<Value>> parameters;
-  /// Multiplies the default lambda; a lambda that is given stays as it is.
+  /// Searches for lambda, in place of any in `parameters`.
+  bool auto_lambda = false;
+  /// Multiplies the default or automatic lambda; a lambda that is given stays as it is.
   double strength = 1;
   /// Stops when the relative change falls below this; 0 runs every iteration.
   double epsilon = 0;
@@ -29,6 +32,7 @@ struct Recipe {
   std::optional<std::array<double, 3>> spacing;
   /// Where the guide was read from. The engine only records it.
   std::string guide;
+  NoiseSettings noise;
 
   void set(const std::string& flag, Value value) { parameters[flag] = {std::move(value)}; }
   bool operator==(const Recipe&) const = default;

@@ -30,6 +30,13 @@ void for_each_setting(AnyRecipe& recipe, Visit visit) {
   visit("slicewise", recipe.slicewise);
   visit("spacing", recipe.spacing);
   visit("guide", recipe.guide);
+  visit("noise", recipe.noise.model);
+  visit("noise-sigma", recipe.noise.sigma);
+  visit("gain", recipe.noise.gain);
+  visit("offset", recipe.noise.offset);
+  visit("read-noise", recipe.noise.read_noise);
+  visit("noise-region", recipe.noise.region);
+  visit("despeckle", recipe.noise.despeckle);
 }
 
 template <class AnyCheckpoint, class Visit>
@@ -51,6 +58,18 @@ void for_each_time(AnySeconds& seconds, Visit visit) {
   visit("compute", seconds.compute);
 }
 
+template <class AnyPoint, class Visit>
+void for_each_coordinate(AnyPoint& point, Visit visit) {
+  visit("lambda", point.lambda);
+  visit("risk", point.risk);
+}
+
+template <class AnyCurve, class Visit>
+void for_each_finding(AnyCurve& curve, Visit visit) {
+  visit("lambda", curve.lambda);
+  visit("points", curve.points);
+}
+
 template <class AnyReport, class Visit>
 void for_each_outcome(AnyReport& report, Visit visit) {
   visit("noise_sigma", report.noise_sigma);
@@ -62,6 +81,8 @@ void for_each_outcome(AnyReport& report, Visit visit) {
   visit("seconds", report.seconds);
   visit("non_finite", report.non_finite);
   visit("clipped", report.clipped);
+  visit("despeckled", report.despeckled);
+  visit("risk_curves", report.risk_curves);
   visit("messages", report.messages);
   visit("history", report.history);
 }
@@ -83,12 +104,31 @@ struct Writer {
   void operator()(const std::string& key, const std::string& field) const {
     if (!field.empty()) object[key] = field;
   }
+  void operator()(const std::string& key, const std::vector<double>& field) const {
+    if (!field.empty()) object[key] = written(field);
+  }
 
   template <class T>
   static Json written(const T& field) {
     return field;
   }
   static Json written(StopReason reason) { return name_of(reason); }
+  static Json written(NoiseModel model) { return name_of(model); }
+  /// As [x0, x1, y0, y1, z0, z1].
+  static Json written(const Region& region) {
+    const auto& [at, size] = region;
+    return {at.x, at.x + size.x, at.y, at.y + size.y, at.z, at.z + size.z};
+  }
+  static Json written(const RiskPoint& point) {
+    Json json;
+    for_each_coordinate(point, Writer{json});
+    return json;
+  }
+  static Json written(const RiskCurve& curve) {
+    Json json;
+    for_each_finding(curve, Writer{json});
+    return json;
+  }
   static Json written(const Value& value) {
     const double* number = std::get_if<double>(&value);
     if (number != nullptr && std::fabs(*number) < 1e15 && *number == std::rint(*number)) {
@@ -120,6 +160,7 @@ struct Writer {
 Json recipe_object(const Recipe& recipe) {
   Json parameters = Json::object();
   for (const auto& [flag, values] : recipe.parameters) Writer{parameters}(flag, values);
+  if (recipe.auto_lambda) parameters["lambda"] = "auto";
   for_each_setting(recipe, Writer{parameters});
   return {{"format", kFormat},
           {"version", QUELL_VERSION},
@@ -174,6 +215,25 @@ struct Reader {
         std::ranges::find(kStopReasons, json.is_string() ? json.get<std::string>() : "");
     reason = static_cast<StopReason>(found - kStopReasons.begin());
     return found != kStopReasons.end();
+  }
+  static bool read(Json& json, NoiseModel& model) {
+    if (json.is_string()) model = noise_model_named(json.get<std::string>());
+    return json.is_string();
+  }
+  static bool read(Json& json, Region& region) {
+    std::array<Index, 6> ends{};
+    if (!read(json, ends) || std::ranges::min(ends) < 0) return false;
+    const auto [x0, x1, y0, y1, z0, z1] = ends;
+    region = {{.z = z0, .y = y0, .x = x0}, {.z = z1 - z0, .y = y1 - y0, .x = x1 - x0}};
+    return x1 > x0 && y1 > y0 && z1 > z0;
+  }
+  static bool read(Json& json, RiskPoint& point) {
+    for_each_coordinate(point, Reader{json});
+    return json.is_object();
+  }
+  static bool read(Json& json, RiskCurve& curve) {
+    for_each_finding(curve, Reader{json});
+    return json.is_object();
   }
   static bool read(Json& json, Seconds& seconds) {
     for_each_time(seconds, Reader{json});
@@ -236,6 +296,8 @@ Recipe take_recipe(Json& json) {
     throw UsageError("The recipe's \"parameters\" must be an object, keyed by flag.");
   }
   for_each_setting(recipe, Reader{parameters});
+  recipe.auto_lambda = parameters.value("lambda", Json()) == "auto";
+  if (recipe.auto_lambda) parameters.erase("lambda");
   while (!parameters.empty()) {
     const std::string flag = parameters.begin().key();
     const bool left_to_default = parameters.front().is_null();

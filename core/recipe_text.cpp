@@ -21,12 +21,24 @@ std::vector<std::string> texts_of(const std::vector<Value>& values, ToText to_wo
 /// A path that starts with a dash would be taken for a flag.
 std::string as_path(const std::string& path) { return path.starts_with('-') ? "./" + path : path; }
 
+/// Those that are given, by flag.
+std::map<std::string, std::vector<double>> figures_of(const NoiseSettings& noise) {
+  std::map<std::string, std::vector<double>> figures{{"gain", noise.gain},
+                                                     {"noise-sigma", noise.sigma},
+                                                     {"offset", noise.offset},
+                                                     {"read-noise", noise.read_noise}};
+  std::erase_if(figures, [](const auto& figure) { return figure.second.empty(); });
+  return figures;
+}
+
 std::vector<std::string> flags_of(const Recipe& recipe) {
   std::vector<std::string> words{"--method", recipe.method};
   const auto add = [&](const std::string& flag, const auto& value) {
     words.insert(words.end(), {"--" + flag, fmt::to_string(value)});
   };
+  if (recipe.auto_lambda) add("lambda", "auto");
   for (const auto& [flag, values] : recipe.parameters) {
+    if (recipe.auto_lambda && flag == "lambda") continue;
     if (const bool* on = std::get_if<bool>(&values.front())) {
       if (*on) words.push_back("--" + flag);
     } else {
@@ -40,6 +52,16 @@ std::vector<std::string> flags_of(const Recipe& recipe) {
   if (recipe.check_every != 0) add("check-every", recipe.check_every);
   if (recipe.slicewise) words.emplace_back("--slicewise");
   if (recipe.spacing) add("spacing", fmt::join(*recipe.spacing, ","));
+
+  const NoiseSettings& noise = recipe.noise;
+  if (noise.model != NoiseModel::gaussian) add("noise", name_of(noise.model));
+  for (const auto& [flag, values] : figures_of(noise)) add(flag, fmt::join(values, ","));
+  if (noise.region) {
+    const auto& [at, size] = *noise.region;
+    add("noise-region", fmt::format("{}:{},{}:{},{}:{}", at.x, at.x + size.x, at.y, at.y + size.y,
+                                    at.z, at.z + size.z));
+  }
+  if (noise.despeckle) words.emplace_back("--despeckle");
   return words;
 }
 
@@ -98,6 +120,19 @@ std::string methods_sentence(const Report& report) {
     details.push_back(fmt::format("voxel spacing {:.4g}", fmt::join(*recipe.spacing, " × ")));
   }
   if (recipe.slicewise) details.emplace_back("slice by slice");
+  if (!report.risk_curves.empty()) {
+    details.emplace_back("lambda chosen by Monte-Carlo SURE" +
+                         (recipe.strength == 1 ? "" : fmt::format(" times {}", recipe.strength)));
+  }
+  if (recipe.noise.despeckle) details.emplace_back("after replacing isolated outliers");
+  if (recipe.noise.model == NoiseModel::poisson) {
+    details.emplace_back("through the generalised Anscombe transform");
+  }
+  if (recipe.noise.model == NoiseModel::rician)
+    details.emplace_back("with the Rician bias removed");
+  for (const auto& [flag, values] : figures_of(recipe.noise)) {
+    details.push_back(fmt::format("{} = {:.4g}", flag, fmt::join(values, " / ")));
+  }
   details.push_back(how_it_stopped(report));
   const std::string citation = method.citation.substr(0, method.citation.find_last_not_of('.') + 1);
   return fmt::format("Images were denoised in Quell {} with {} ({}; {}), following {}.",

@@ -29,6 +29,20 @@ struct Seconds {
   double transfer = 0, compute = 0;
 };
 
+struct RiskPoint {
+  double lambda = 0;
+  /// The estimated mean squared error, over that of the input: 1 is no better than doing nothing.
+  double risk = 0;
+};
+
+/// One search for lambda.
+struct RiskCurve {
+  /// Where the risk is least, before Recipe::strength.
+  double lambda = 0;
+  /// In order of lambda. Empty where there is no noise.
+  std::vector<RiskPoint> points;
+};
+
 /// What a run did. Where frames and channels differ, the figures are of the whole image.
 struct Report {
   /// With every parameter resolved, so that it gives the same result again.
@@ -49,7 +63,11 @@ struct Report {
   Index non_finite = 0;
   /// Result values beyond the output type's range.
   Index clipped = 0;
-  /// Sentences that the user should see: warnings, and the two counts above.
+  /// Pixels that NoiseSettings::despeckle replaced.
+  Index despeckled = 0;
+  /// With Recipe::auto_lambda: one for each channel but alpha, or one where they are coupled.
+  std::vector<RiskCurve> risk_curves;
+  /// Sentences that the user should see: warnings, and the counts above.
   std::vector<std::string> messages;
 };
 
