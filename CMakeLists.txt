@@ -15,6 +15,7 @@ option(QUELL_TESTS "Build the tests and quell-bench" ON)
 set(QUELL_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 
 include(cmake/Compiler.cmake)
+include(cmake/Methods.cmake)
 
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
@@ -22,6 +23,8 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
 
 add_subdirectory(core)
+add_subdirectory(cpu)
+add_subdirectory(gpu)
 if(QUELL_FILES)
   add_subdirectory(io)
   if(QUELL_GUI)

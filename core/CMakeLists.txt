@@ -1,7 +1,17 @@
 add_library(quell_core STATIC
+  denoise.cpp
   dtype.cpp
+  history.cpp
   host_memory.cpp
   image.cpp
+  method.cpp
+  methods/common.cpp
+  parameter.cpp
+  recipe.cpp
+  resolve.cpp
+  self_test.cpp
+  solver.cpp
+  transfer.cpp
   values.cpp
 )
 target_link_libraries(quell_core PUBLIC fmt::fmt Threads::Threads

@@ -18,6 +18,12 @@ constexpr double kFillValue = 1e36;
 
 QUELL_SHARED bool is_usable(double value) { return std::fabs(value) < kFillValue; }
 
+/// Whether a solver can take a sample, whose square in its own units must fit a float.
+QUELL_SHARED bool is_solvable(double stored, double normalised) {
+  return static_cast<bool>(static_cast<int>(is_usable(stored)) &
+                           static_cast<int>(std::fabs(normalised) < 1e15));
+}
+
 template <class T>
 QUELL_SHARED double widen(T sample) {
   if constexpr (std::is_same_v<T, Half>) {

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/source.h"
+#include "core/stencil/program.h"
+
+namespace quell {
+
+/// Where a problem's fields lie in one block of floats. A gap comes before and after each field.
+struct Layout {
+  static constexpr Index kGap = 64;
+
+  stencil::Program program;
+  stencil::Grid grid;
+
+  /// Rows are padded to a multiple of `row_multiple` voxels.
+  Layout(const Problem& problem, int row_multiple);
+
+  Index field_offset(int number) const { return kGap + number * grid.field_stride; }
+  Index bytes() const { return field_offset(program.field_count()) * Index{sizeof(float)}; }
+};
+
+/// Samples in the host's memory, and the voxels of a field that they stand for.
+struct SampleRun {
+  float* field = nullptr;
+  /// Counted over all frames, without the rows' padding.
+  Index first = 0, count = 0;
+  DType dtype = DType::float32;
+  /// From the side that is read to the side that is written.
+  Scaling scaling;
+};
+
+/// Runs one scheme's kernels on one device. Work may go on after a call returns, until wait().
+class Executor {
+ public:
+  virtual ~Executor() = default;
+
+  /// Layout::bytes() on the device.
+  virtual float* memory() = 0;
+  /// Clears the rows' padding too. Returns how many samples were unusable.
+  virtual Index upload(const SampleRun& run, const std::byte* samples) = 0;
+  /// Returns how many samples were clipped.
+  virtual Index download(const SampleRun& run, std::byte* samples) = 0;
+
+  /// `kind` is a stencil::SweepKind, or beyond it for later stages.
+  virtual void sweep(int kind, const stencil::Sweep& sweep,
+                     const stencil::PackedCoefficients& coefficients) = 0;
+  /// One tally for each frame.
+  virtual std::vector<stencil::Tally<double>> measure(
+      const stencil::Sweep& sweep, const stencil::PackedCoefficients& coefficients) = 0;
+
+  /// How many of the `remaining` iterations the next pass should take.
+  virtual int pass_depth(int remaining) const = 0;
+  /// One iteration for each of `levels`, from the state to the spare fields.
+  virtual void march(const stencil::Fields& fields,
+                     std::span<const stencil::PackedCoefficients> levels) = 0;
+  virtual void wait() = 0;
+};
+
+}  // namespace quell

@@ -1,0 +1,80 @@
+#include "core/method.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/stencil/program.h"
+#include "method_headers.h"
+
+namespace quell {
+namespace stencil {
+namespace {
+
+template <class Scheme>
+void fill(Program& program, const Problem& problem) {
+  program.border = Scheme::kBorder;
+  program.stage_count = kStageCount<Scheme>;
+  if constexpr (Marches<Scheme>) {
+    program.counts = Scheme::kCounts;
+    program.footprint = &kFootprint<Scheme>;
+  } else {
+    program.counts = Scheme::counts(problem);
+  }
+  program.coefficients = [](const Problem& given, int k, double& carried) {
+    return PackedCoefficients::of(Scheme::coefficients(given, k, carried));
+  };
+  if constexpr (requires { &Scheme::finish; }) {
+    program.finish = [](Tally<double>& tally, const PackedCoefficients& packed) {
+      Scheme::finish(tally, packed.as<typename Scheme::Coefficients>());
+    };
+  }
+}
+
+using Fill = void (*)(Program&, const Problem&);
+const Fill kFills[]{
+#define QUELL_METHOD(name)                                                                  \
+  [](Program& program, const Problem& problem) {                                            \
+    program.variant = {problem.axes(), problem.channels(), name::option(problem.settings)}; \
+    name::with_scheme(program.variant,                                                      \
+                      [&]<class Scheme>(Scheme) { fill<Scheme>(program, problem); });       \
+  },
+#include "core/methods/table.def"
+#undef QUELL_METHOD
+};
+
+}  // namespace
+
+Program program_for(const Problem& problem) {
+  Program program;
+  program.method = static_cast<int>(&method_named(problem.method) - methods().data());
+  kFills[program.method](program, problem);
+  return program;
+}
+
+}  // namespace stencil
+
+const std::vector<Method>& methods() {
+  static const std::vector<Method> table{
+#define QUELL_METHOD(name) stencil::name::describe(),
+#include "core/methods/table.def"  // NOLINT(readability-duplicate-include)
+#undef QUELL_METHOD
+  };
+  return table;
+}
+
+const Method& method_named(std::string_view id) {
+  const auto found = std::ranges::find(methods(), id, &Method::id);
+  if (found != methods().end()) return *found;
+  std::vector<std::string_view> ids;
+  for (const Method& method : methods()) ids.emplace_back(method.id);
+  throw UsageError(fmt::format("'{}' is not a method; choose from {}.", id, fmt::join(ids, ", ")));
+}
+
+const Parameter* Method::find(std::string_view flag) const {
+  const auto found = std::ranges::find(parameters, flag, &Parameter::flag);
+  return found == parameters.end() ? nullptr : &*found;
+}
+
+}  // namespace quell

@@ -1,0 +1,147 @@
+#pragma once
+
+#include "core/methods/convex.h"
+
+namespace quell::stencil::fgp_dtv {
+
+/// fgp-tv with A∇ for ∇, where A = I − ξξᵀ makes slopes along the guide's own cheap.
+template <int Axes, int Norm>
+struct Scheme {
+  static constexpr int kAxes = Axes;
+  static constexpr Border kBorder = Border::closed;
+  static constexpr int F = 0, Guide = 1, Xi = 2, P = Xi + Axes, R = P + Axes, Damped = R + Axes,
+                       U = Damped + Axes;
+  static constexpr FieldCounts kCounts{.constants = 2 + Axes, .state = 2 * Axes};
+
+  struct Coefficients : FgpCoefficients {
+    float eta;
+  };
+  static Coefficients coefficients(const Problem& problem, int k, double& t) {
+    return {FgpCoefficients::at(problem, intensity(problem, "lambda"), floor_of(problem), k, t),
+            bounded(number(problem.settings, "eta") / problem.guide_scale)};
+  }
+
+  template <class At>
+  QUELL_SHARED static constexpr Vector<At> damp(const At& at, Vector<At> vector) {
+    const auto xi = read_vector(at, Xi);
+    const auto along = dot(xi, vector);
+    for (int a = 0; a < Axes; ++a) vector[a] = fma(-xi[a], along, vector[a]);
+    return vector;
+  }
+
+  struct Start {
+    template <class At>
+    QUELL_SHARED static void apply(const At& at, const Coefficients& k) {
+      const auto slope = gradient(at, Guide);
+      const auto factor = rsqrt(dot(slope, slope, k.eta * k.eta));
+      for (int a = 0; a < Axes; ++a) at.set(Xi + a, slope[a] * factor);
+      StartAtZero<P, 2 * Axes>::apply(at, k);
+    }
+  };
+
+  struct DampDual {
+    template <class At>
+    QUELL_SHARED static constexpr void apply(const At& at, const Coefficients& /*k*/) {
+      set_vector(at, Damped, damp(at, read_vector(at, R)));
+    }
+  };
+
+  struct FormImage {
+    template <class At>
+    QUELL_SHARED static constexpr void apply(const At& at, const Coefficients& k) {
+      at.set(U, max(at(F) + divergence(at, Damped), k.floor));
+    }
+  };
+
+  struct ProjectDual {
+    template <class At>
+    QUELL_SHARED static constexpr void apply(const At& at, const Coefficients& k) {
+      auto p = damp(at, gradient(at, U));
+      for (int a = 0; a < Axes; ++a) p[a] = fma(p[a], k.step, at(R + a));
+      k.accept(at, P, R, project<Norm>(p, k.radius));
+    }
+  };
+
+  using Stages = std::tuple<DampDual, FormImage, ProjectDual>;
+
+  /// f + div A·dual, where `dual(at)` gives the vector
+  template <class At, class Dual>
+  QUELL_SHARED static auto dual_image(const At& at, Dual dual) {
+    return at(F) + divergence_of(at, [&](int a, const Offset& offset) {
+             return damp(at.moved(offset), dual(at.moved(offset)))[a];
+           });
+  }
+
+  template <class At>
+  QUELL_SHARED static auto dual_image(const At& at) {
+    return dual_image(at, [](const At& there) { return read_vector(there, P); });
+  }
+
+  struct Output {
+    template <class At>
+    QUELL_SHARED static void apply(const At& at, const Coefficients& k) {
+      at.emit(0, max(dual_image(at), k.floor));
+    }
+  };
+
+  template <class At, class V>
+  QUELL_SHARED static void measure(const At& at, const Coefficients& k, Tally<V>& tally) {
+    const V z = dual_image(at), earlier = dual_image(at, [&](const At& there) {
+                                  Vector<At> p;
+                                  for (int a = 0; a < Axes; ++a)
+                                    p[a] = k.previous_p(there(P + a), there(R + a));
+                                  return p;
+                                });
+    const V u = max(z, k.floor);
+    Vector<At> slope;
+    for_constants<Axes>([&](int a) {
+      slope[a] = at.weight_ahead(a) * (max(dual_image(at.moved(ahead(a))), k.floor) - u);
+    });
+    tally_tv<Norm>(at, {u, max(earlier, k.floor), z, damp(at, slope), read_vector(at, P)}, k.radius,
+                   k.floor, tally);
+  }
+};
+
+inline int option(const Settings& settings) { return norm_option(settings); }
+
+template <class Use>
+void with_scheme(const Variant& variant, Use&& use) {
+  choose<Scheme, kNormCount>(variant, use);
+}
+
+inline void complete(Settings& settings, const Conditions& conditions) {
+  complete_tv(settings, conditions, {1.3, 0.9}, {1.1, 0.7});
+  const double eta = std::max(2 * conditions.guide_sigma, 0.04 * conditions.guide_range);
+  default_to(settings, "eta", eta > 0 ? eta : 1.0);  // any value serves a constant guide
+  default_to(settings, "nonneg", false);
+  default_to(settings, "iterations", 200.0);
+}
+
+inline Method describe() {
+  return {
+      .id = "fgp-dtv",
+      .name = "Directional total variation",
+      .summary =
+          "Total variation that spares the edges of a second, cleaner image of the same object, "
+          "such as another MRI contrast.",
+      .citation = "Ehrhardt and Betcke (2016), doi:10.1137/15M1047325",
+      .ccpi = "FGP_dTV",
+      .parameters =
+          {lambda_parameter("1.3σ in 2D and 0.9σ in 3D; with aniso 1.1σ and 0.7σ", "lambdaPar"),
+           iterations_parameter("200"),
+           positive_parameter(
+               {.flag = "eta",
+                .label = "Eta",
+                .help = "Steps in the guide that are smaller than this do not count as edges.",
+                .unit = "guide intensity",
+                .default_rule = "the larger of twice the guide's σ and 4% of its range",
+                .ccpi = "eta"}),
+           norm_parameter(), nonneg_parameter()},
+      .needs_guide = true,
+      .has_energy = true,
+      .has_gap = true,
+      .complete = complete,
+      .tolerance = smooth_tolerance};
+}
+
+}  // namespace quell::stencil::fgp_dtv

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "core/parameter.h"
+#include "core/portable.h"
+
+namespace quell {
+
+/// What one solver works on: frames of one size, with the same settings.
+struct Problem {
+  std::string method;
+  /// Complete, and in the image's units.
+  Settings settings;
+  /// Along the smoothed axes, fastest first; the third is 1 in 2D.
+  std::array<Index, 3> size{1, 1, 1};
+  /// Of the first voxel in the whole image.
+  std::array<Index, 3> origin{};
+  /// 0 for an axis that the whole image lacks. The third decides between 2D and 3D.
+  std::array<double, 3> weights{1, 1, 0};
+  Index frames = 1;
+  /// The solver works on (value − centre) / scale, with one centre for each coupled channel.
+  std::vector<double> centres{0};
+  double scale = 1;
+  double guide_centre = 0, guide_scale = 1;
+  /// Interrupts a long pass, after which the solver's state means nothing.
+  std::stop_token stop;
+
+  int axes() const { return weights[2] > 0 ? 3 : 2; }
+  int channels() const { return static_cast<int>(centres.size()); }
+  Index frame_voxels() const { return size[0] * size[1] * size[2]; }
+};
+
+}  // namespace quell

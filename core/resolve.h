@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/denoise.h"
+#include "core/method.h"
+#include "core/problem.h"
+
+namespace quell {
+
+/// The channels that are solved together: one, or all for a method that couples them.
+struct ChannelGroup {
+  Index first = 0, count = 1;
+  /// For one frame.
+  Problem problem;
+  /// Of each input, the guide last: what stands in for an unusable voxel with no usable neighbour.
+  std::vector<double> medians;
+  int iterations = 0;
+  /// 1 for a method with no time step.
+  double tau = 1;
+  double stability_limit = std::numeric_limits<double>::infinity();
+  bool nonneg = false;
+  /// Nothing is smoothed, so no solver is needed.
+  bool is_idle = false;
+
+  bool is_unstable() const { return tau > stability_limit; }
+};
+
+/// A job with everything decided.
+struct Plan {
+  const Method* method = nullptr;
+  Recipe recipe;
+  Region region;
+  /// Each XY plane is a frame of its own.
+  bool slicewise = false;
+  /// Alpha is in none.
+  std::vector<ChannelGroup> groups;
+  std::vector<double> noise_sigma;
+  std::vector<std::string> messages;
+};
+
+/// Throws UsageError for a wrong recipe, region or guide.
+Plan plan_for(const Job& job);
+
+}  // namespace quell

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cmath>
+#include <concepts>
+#include <type_traits>
+
+#include "core/portable.h"
+
+// The functions that a method's maths may call, for one float or double. The CPU's vectors and the
+// tracer supply the same set. The first argument decides the type.
+namespace quell::stencil {
+
+template <class T>
+using Like = std::type_identity_t<T>;
+
+template <std::floating_point T>
+QUELL_SHARED T fma(T a, Like<T> b, Like<T> c) {
+  return std::fma(a, b, c);
+}
+
+template <std::floating_point T>
+QUELL_SHARED T min(T a, Like<T> b) {
+  return std::fmin(a, b);
+}
+
+template <std::floating_point T>
+QUELL_SHARED T max(T a, Like<T> b) {
+  return std::fmax(a, b);
+}
+
+template <std::floating_point T>
+QUELL_SHARED T abs(T a) {
+  return std::fabs(a);
+}
+
+template <std::floating_point T>
+QUELL_SHARED T sqrt(T a) {
+  return std::sqrt(a);
+}
+
+template <std::floating_point T>
+QUELL_SHARED T exp(T a) {
+  return std::exp(a);
+}
+
+template <std::floating_point T>
+QUELL_SHARED T log1p(T a) {
+  return std::log1p(a);
+}
+
+/// 1/√a to about two units in the last place, for a positive, finite `a`.
+template <std::floating_point T>
+QUELL_SHARED T rsqrt(T a) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<T, float>) {
+    return ::rsqrtf(a);
+  } else {
+    return ::rsqrt(a);
+  }
+#else
+  return 1 / std::sqrt(a);
+#endif
+}
+
+/// 1/a, likewise.
+template <std::floating_point T>
+QUELL_SHARED T rcp(T a) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<T, float>) {
+    float inverse;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(a));
+    return inverse;
+  } else {
+    return 1 / a;
+  }
+#else
+  return 1 / a;
+#endif
+}
+
+template <std::floating_point T>
+QUELL_SHARED T select(bool condition, T chosen, Like<T> otherwise) {
+  return condition ? chosen : otherwise;
+}
+
+QUELL_SHARED bool any(bool condition) { return condition; }
+
+}  // namespace quell::stencil

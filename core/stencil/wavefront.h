@@ -1,0 +1,129 @@
+#pragma once
+
+#include <algorithm>
+
+#include "core/stencil/footprint.h"
+
+namespace quell::stencil {
+
+/// How far a box reaches beyond the voxels that are kept, on each side of each axis.
+struct Margin {
+  int before[3]{}, after[3]{};
+  bool needed = false;
+
+  constexpr void cover(const Margin& other, const Offset& offset = {}) {
+    if (!other.needed) return;
+    for (int a = 0; a < 3; ++a) {
+      before[a] = std::max(before[a], other.before[a] - offset.along[a]);
+      after[a] = std::max(after[a], other.after[a] + offset.along[a]);
+    }
+    needed = true;
+  }
+};
+
+/// Several iterations in one pass along z. At each step of the march one plane is loaded, and every
+/// stage of every iteration in flight works on a plane that trails it by a fixed lag.
+struct Wavefront {
+  static constexpr int kMostOperations = 48, kMostVersions = 320;
+
+  /// One stage of one iteration.
+  struct Operation {
+    int stage = 0, level = 0, lag = 0;
+    /// Where its results matter.
+    Margin margin;
+    /// The version of each field that it reads, and of each that it writes.
+    short source[kMostFields]{}, target[kMostFields]{};
+  };
+
+  /// A field as one operation, or the load, leaves it.
+  struct Version {
+    int field = 0;
+    /// -1 for the load.
+    int operation = -1;
+    /// The version of the same field before it; -1 for the first.
+    int replaces = -1;
+    int lag = 0;
+    /// For how many steps after it is made a plane is still read; -1 if never.
+    int lifetime = -1;
+    /// Whether it is a result of the pass.
+    bool stored = false;
+  };
+
+  Operation operations[kMostOperations];
+  Version versions[kMostVersions];
+  int operation_count = 0, version_count = 0;
+  /// The first versions are the loaded fields, in their own order.
+  int loaded_count = 0;
+  /// What must be loaded around the kept voxels.
+  Margin halo;
+  int lag = 0;
+
+  constexpr Wavefront(const Footprint& footprint, int levels) {
+    loaded_count = footprint.counts.constants + footprint.counts.state;
+    short latest[kMostFields];
+    std::fill_n(latest, kMostFields, -1);
+    for (int field = 0; field < loaded_count; ++field) latest[field] = add({field});
+    for (int level = 0; level < levels; ++level) {
+      for (int stage = 0; stage < footprint.stage_count; ++stage)
+        append(footprint, stage, level, latest);
+    }
+    for (int field = footprint.counts.constants; field < footprint.counts.stored(); ++field) {
+      versions[latest[field]].stored = true;
+    }
+    find_margins(footprint);
+  }
+
+  /// How many steps ago the plane that `tap` reads was made.
+  constexpr int age(const Operation& operation, const Tap& tap) const {
+    return operation.lag - tap.dz - versions[operation.source[tap.field]].lag;
+  }
+
+ private:
+  constexpr short add(const Version& version) {
+    versions[version_count] = version;
+    return static_cast<short>(version_count++);
+  }
+
+  constexpr void append(const Footprint& footprint, int stage_number, int level, short* latest) {
+    const StageFootprint& stage = footprint.stages[stage_number];
+    lag += stage.lookahead;
+    Operation& operation = operations[operation_count];
+    operation = {stage_number, level, lag};
+    for (int i = 0; i < stage.tap_count; ++i) {
+      const Tap& tap = stage.taps[i];
+      operation.source[tap.field] = latest[tap.field];
+      int& lifetime = versions[latest[tap.field]].lifetime;
+      lifetime = std::max(lifetime, age(operation, tap));
+    }
+    for (int i = 0; i < stage.write_count; ++i) {
+      const int field = stage.writes[i].field;
+      operation.target[field] = latest[field] = add({field, operation_count, latest[field], lag});
+    }
+    ++operation_count;
+  }
+
+  constexpr void find_margins(const Footprint& footprint) {
+    Margin wanted[kMostFields];
+    for (int number = operation_count - 1; number >= 0; --number) {
+      Operation& operation = operations[number];
+      const StageFootprint& stage = footprint.stages[operation.stage];
+      Margin written[kMostFields];
+      for (int i = 0; i < stage.write_count; ++i) {
+        const int field = stage.writes[i].field;
+        written[i] = wanted[field];
+        written[i].needed |= versions[operation.target[field]].stored;
+        wanted[field] = {};
+        operation.margin.cover(written[i]);
+      }
+      for (int i = 0; i < stage.write_count; ++i) {
+        for (int r = 0; r < stage.read_count; ++r) {
+          if ((stage.writes[i].sources >> r & 1U) == 0) continue;
+          wanted[stage.reads[r].field].cover(written[i], stage.reads[r].offset);
+        }
+      }
+    }
+    for (const Margin& margin : wanted) halo.cover(margin);
+  }
+};
+
+}  // namespace quell::stencil

@@ -1,0 +1,86 @@
+#include "cpu/backend.h"
+
+#include <fmt/format.h>
+#include <omp.h>
+#include <unistd.h>
+
+#include "core/error.h"
+#include "core/host_memory.h"
+#include "core/solver.h"
+#include "cpu/array.h"
+#include "cpu/executor.h"
+
+namespace quell::cpu {
+namespace {
+
+constexpr int kMostThreads = 1024;
+
+std::vector<const InstructionSet*> supported() {
+  std::vector<const InstructionSet*> sets;
+  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+      __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
+      __builtin_cpu_supports("avx512cd")) {
+    sets.push_back(&avx512::kInstructionSet);
+  }
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+    sets.push_back(&avx2::kInstructionSet);
+  sets.push_back(&sse2::kInstructionSet);
+  return sets;
+}
+
+class CpuBackend final : public Backend {
+ public:
+  CpuBackend(const InstructionSet& instructions, const Machine& machine)
+      : instructions_(instructions), machine_(machine) {}
+
+  std::string id() const override { return "cpu"; }
+  std::string description() const override {
+    return fmt::format("{}, {} thread{}", instructions_.name, machine_.threads,
+                       machine_.threads == 1 ? "" : "s");
+  }
+
+  Index free_memory() const override { return available_host_memory(); }
+  Index memory_needed(const Problem& problem) const override {
+    return executor_bytes({problem, kWidestVector}, machine_);
+  }
+
+  std::unique_ptr<Solver> make_solver(const Problem& problem) override {
+    const Layout layout(problem, kWidestVector);
+    return std::make_unique<Solver>(problem, layout,
+                                    make_executor(layout, instructions_, machine_, problem.stop));
+  }
+
+  std::unique_ptr<Array> make_array(Index length) override {
+    return cpu::make_array(length, machine_.threads);
+  }
+
+ private:
+  const InstructionSet& instructions_;
+  Machine machine_;
+};
+
+}  // namespace
+
+std::vector<std::string> instruction_sets() {
+  std::vector<std::string> names;
+  for (const InstructionSet* set : supported()) names.emplace_back(set->name);
+  return names;
+}
+
+std::shared_ptr<Backend> make_backend(const Options& options) {
+  if (options.threads < 0 || options.threads > kMostThreads) {
+    throw UsageError(fmt::format("--threads takes a whole number from 0 to {}, not '{}'.",
+                                 kMostThreads, options.threads));
+  }
+  const Index level_two = std::max<Index>(sysconf(_SC_LEVEL2_CACHE_SIZE), Index{512} << 10);
+  const Machine machine{options.threads > 0 ? options.threads : omp_get_max_threads(),
+                        options.cache_bytes > 0 ? options.cache_bytes : level_two * 3 / 4};
+  for (const InstructionSet* set : supported()) {
+    if (options.instructions.empty() || options.instructions == set->name)
+      return std::make_shared<CpuBackend>(*set, machine);
+  }
+  throw UsageError(fmt::format("This processor runs {}, but not '{}'.",
+                               fmt::join(instruction_sets(), ", "), options.instructions));
+}
+
+}  // namespace quell::cpu

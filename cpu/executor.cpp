@@ -1,0 +1,209 @@
+#include "cpu/executor.h"
+
+#include <atomic>
+#include <map>
+
+#include "core/host_memory.h"
+#include "cpu/march.h"
+#include "cpu/parallel.h"
+
+namespace quell::cpu {
+namespace {
+
+using stencil::PackedCoefficients;
+using stencil::Sweep;
+using stencil::Tally;
+
+/// The share of a sweep or a transfer that a thread takes at once.
+constexpr int kBlockVoxels = 1 << 14;
+/// Fields larger than this will have left the caches by the next pass.
+constexpr Index kStreamingBytes = Index{24} << 20;
+
+Index scratch_floats_per_thread(const Pass& pass, const Tiling& tiling) {
+  return kWidestVector + tiling.scratch_floats(pass);
+}
+
+class CpuExecutor final : public Executor {
+ public:
+  CpuExecutor(const Layout& layout, const InstructionSet& instructions, const Machine& machine,
+              std::stop_token stop)
+      : layout_(layout),
+        grid_(layout.grid),
+        instructions_(instructions),
+        kernels_(instructions.methods[layout.program.method](layout.program.variant)),
+        machine_(machine),
+        stop_(std::move(stop)),
+        memory_(allocate_host(layout.bytes())) {
+    // Sweeps read a little beyond a field.
+    auto* floats = reinterpret_cast<float*>(memory_.get());
+    const Index gap = grid_.field_stride - grid_.frames * grid_.frame_stride();
+    std::fill_n(floats, Layout::kGap, 0.0F);
+    for (int field = 1; field <= layout.program.field_count(); ++field)
+      std::fill_n(floats + layout.field_offset(field) - gap, gap, 0.0F);
+    for (int axis = 0; axis < 3; ++axis)
+      links_[axis] = {tabulate_weights(axis, 1), tabulate_weights(axis, -1)};
+    if (layout.program.footprint != nullptr)
+      depth_ = best_depth(*layout.program.footprint, grid_, machine);
+  }
+
+  float* memory() override { return reinterpret_cast<float*>(memory_.get()); }
+
+  Index upload(const SampleRun& run, const std::byte* samples) override {
+    return for_each_stretch(run, [&](Index done, float* values, Index count, bool ends_row) {
+      if (ends_row) std::fill_n(values + count, grid_.pitch - grid_.size[0], 0.0F);
+      return instructions_.decode(samples + done * size_of(run.dtype), run.dtype, run.scaling,
+                                  values, count);
+    });
+  }
+
+  Index download(const SampleRun& run, std::byte* samples) override {
+    return for_each_stretch(
+        run, [&](Index done, const float* values, Index count, bool /*ends_row*/) {
+          return instructions_.encode(values, run.scaling, samples + done * size_of(run.dtype),
+                                      run.dtype, count);
+        });
+  }
+
+  void sweep(int kind, const Sweep& sweep, const PackedCoefficients& coefficients) override {
+    for_each_block(sweep, coefficients,
+                   [&](Index /*block*/, const RowsTask& task) { kernels_.sweeps[kind](task); });
+  }
+
+  std::vector<Tally<double>> measure(const Sweep& sweep,
+                                     const PackedCoefficients& coefficients) override {
+    std::vector<Tally<double>> blocks(blocks_per_frame() * grid_.frames), frames(grid_.frames);
+    for_each_block(sweep, coefficients, [&](Index block, const RowsTask& task) {
+      blocks[block] = kernels_.measure(task);
+    });
+    for (Index block = 0; block < std::ssize(blocks); ++block)
+      frames[block / blocks_per_frame()].absorb(blocks[block]);
+    return frames;
+  }
+
+  int pass_depth(int remaining) const override {
+    return divide_up(remaining, divide_up(remaining, depth_));
+  }
+
+  void march(const stencil::Fields& fields, std::span<const PackedCoefficients> levels) override {
+    const stencil::Footprint& footprint = *layout_.program.footprint;
+    const auto depth = static_cast<int>(levels.size());
+    const auto [entry, is_new] = schedules_.try_emplace(depth, footprint, depth);
+    Schedule& schedule = entry->second;
+    if (is_new) schedule.tiling = best_tiling(footprint, schedule.pass, grid_, machine_);
+    const Index share = scratch_floats_per_thread(schedule.pass, schedule.tiling);
+    if (share > scratch_share_) {
+      scratch_.reset();
+      scratch_ = allocate_host(share * machine_.threads * Index{sizeof(float)});
+      scratch_share_ = share;
+    }
+    const March march{footprint,
+                      schedule.pass,
+                      schedule.tiling,
+                      grid_,
+                      fields,
+                      links_,
+                      levels,
+                      kernels_,
+                      instructions_.copy,
+                      layout_.bytes() > kStreamingBytes ? instructions_.stream : instructions_.copy,
+                      stop_};
+    parallel_for(schedule.tiling.tiles_per_frame() * grid_.frames, machine_.threads,
+                 [&](Index tile, int thread) {
+                   if (stop_.stop_requested()) return;
+                   const FlushSubnormals flush;
+                   march_tile(march, tile,
+                              reinterpret_cast<float*>(scratch_.get()) + thread * scratch_share_ +
+                                  kWidestVector);
+                 });
+  }
+
+  void wait() override {}
+
+ private:
+  struct Schedule {
+    Pass pass;
+    Tiling tiling;
+
+    Schedule(const stencil::Footprint& footprint, int depth) : pass(footprint, depth) {}
+  };
+
+  const float* tabulate_weights(int axis, int direction) {
+    constexpr int kSlack = 2 * kWidestVector;
+    const int length = grid_.size[axis];
+    std::vector<float>& weights = weights_.emplace_back(length + 3 * kSlack);
+    for (int i = 0; i < length; ++i) {
+      weights[kSlack + i] =
+          stencil::link_weight(layout_.program.border, grid_.weight[axis], i, direction, length);
+    }
+    return &weights[kSlack];
+  }
+
+  /// Sums `work(samples before, values, count, whether they end a row)` over the run's rows.
+  template <class Work>
+  Index for_each_stretch(const SampleRun& run, Work work) const {
+    constexpr Index kShare = Index{4} * kBlockVoxels;
+    std::atomic<Index> total = 0;
+    parallel_for(divide_up(run.count, kShare), machine_.threads, [&](Index block, int /*thread*/) {
+      const Index end = std::min((block + 1) * kShare, run.count), length = grid_.size[0];
+      Index sum = 0;
+      for (Index done = block * kShare; done < end;) {
+        const Index row = (run.first + done) / length, x = (run.first + done) % length;
+        const Index count = std::min(length - x, end - done);
+        sum += work(done, run.field + row * grid_.pitch + x, count, x + count == length);
+        done += count;
+      }
+      total += sum;
+    });
+    return total;
+  }
+
+  int rows_per_block() const { return std::max(kBlockVoxels / grid_.pitch, 1); }
+  Index blocks_per_frame() const { return divide_up(grid_.rows_per_frame(), rows_per_block()); }
+
+  /// Blocks depend on the frame's size alone, so sums over them repeat exactly.
+  template <class Work>
+  void for_each_block(const Sweep& sweep, const PackedCoefficients& coefficients, Work work) const {
+    parallel_for(
+        blocks_per_frame() * grid_.frames, machine_.threads, [&](Index block, int /*thread*/) {
+          if (stop_.stop_requested()) return;
+          const auto frame_start =
+              static_cast<int>(block / blocks_per_frame()) * grid_.rows_per_frame();
+          const auto first = static_cast<int>(block % blocks_per_frame()) * rows_per_block();
+          const int end = std::min(first + rows_per_block(), grid_.rows_per_frame());
+          const FlushSubnormals flush;
+          work(block,
+               RowsTask{&sweep, &coefficients, links_, frame_start + first, frame_start + end});
+        });
+  }
+
+  Layout layout_;
+  stencil::Grid grid_;
+  const InstructionSet& instructions_;
+  Kernels kernels_;
+  Machine machine_;
+  std::stop_token stop_;
+  HostBytes memory_, scratch_;
+  Index scratch_share_ = 0;
+  std::vector<std::vector<float>> weights_;
+  Links links_[3];
+  int depth_ = 1;
+  std::map<int, Schedule> schedules_;
+};
+
+}  // namespace
+
+std::unique_ptr<Executor> make_executor(const Layout& layout, const InstructionSet& instructions,
+                                        const Machine& machine, std::stop_token stop) {
+  return std::make_unique<CpuExecutor>(layout, instructions, machine, std::move(stop));
+}
+
+Index executor_bytes(const Layout& layout, const Machine& machine) {
+  const stencil::Footprint* footprint = layout.program.footprint;
+  if (footprint == nullptr) return layout.bytes();
+  const Pass pass(*footprint, best_depth(*footprint, layout.grid, machine));
+  const Index share =
+      scratch_floats_per_thread(pass, best_tiling(*footprint, pass, layout.grid, machine));
+  return layout.bytes() + share * machine.threads * Index{sizeof(float)};
+}
+
+}  // namespace quell::cpu

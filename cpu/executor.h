@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+
+#include "core/executor.h"
+#include "cpu/kernels.h"
+#include "cpu/tiling.h"
+
+namespace quell::cpu {
+
+std::unique_ptr<Executor> make_executor(const Layout& layout, const InstructionSet& instructions,
+                                        const Machine& machine, std::stop_token stop);
+
+/// The fields and every thread's scratch planes.
+Index executor_bytes(const Layout& layout, const Machine& machine);
+
+}  // namespace quell::cpu

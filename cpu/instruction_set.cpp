@@ -1,0 +1,71 @@
+// Compiled once for each instruction set, which CMake names in QUELL_ISA and QUELL_ARCH.
+#include "core/sample_cast.h"
+#include "cpu/kernels.h"
+#include "cpu/simd.h"
+
+namespace quell::cpu::QUELL_ISA {
+
+#define QUELL_METHOD(name) Kernels name(const stencil::Variant& variant);
+#include "core/methods/table.def"
+#undef QUELL_METHOD
+
+namespace {
+
+using V = Vec<float, QUELL_ARCH>;
+
+constexpr Kernels (*kMethods[])(const stencil::Variant&){
+#define QUELL_METHOD(name) name,
+#include "core/methods/table.def"  // NOLINT(readability-duplicate-include)
+#undef QUELL_METHOD
+};
+
+template <bool Streams>
+void copy_rows(const RowCopy& copy) {
+  const auto [from, to, from_pitch, to_pitch, width, rows] = copy;
+  for (int row = 0; row < rows; ++row) {
+    for (int x = 0; x < width; x += V::kLanes) {
+      const V values = V::load(from + row * from_pitch + x);
+      if constexpr (Streams) {
+        values.stream(to + row * to_pitch + x);
+      } else {
+        values.store(to + row * to_pitch + x);
+      }
+    }
+  }
+}
+
+Index decode(const std::byte* samples, DType dtype, const Scaling& scaling, float* values,
+             Index count) {
+  return with_type(dtype, [=, slope = scaling.slope, intercept = scaling.intercept]<class T>(T) {
+    const auto* typed = reinterpret_cast<const T*>(samples);
+    Index unusable = 0;
+    for (Index i = 0; i < count; ++i) {
+      const double stored = widen(typed[i]), value = stored * slope + intercept;
+      const bool usable = is_solvable(stored, value);
+      unusable += usable ? 0 : 1;
+      values[i] = static_cast<float>(usable ? value : 0);
+    }
+    return unusable;
+  });
+}
+
+Index encode(const float* values, const Scaling& scaling, std::byte* samples, DType dtype,
+             Index count) {
+  return with_type(dtype, [=, slope = scaling.slope, intercept = scaling.intercept]<class T>(T) {
+    auto* __restrict typed = reinterpret_cast<T*>(samples);
+    Index total = 0;
+    for (Index i = 0; i < count; ++i) {
+      bool clipped = false;
+      typed[i] = narrow<T>(values[i] * slope + intercept, clipped);
+      total += clipped ? 1 : 0;
+    }
+    return total;
+  });
+}
+
+}  // namespace
+
+constinit const InstructionSet kInstructionSet{QUELL_ISA_NAME,  kMethods, copy_rows<false>,
+                                               copy_rows<true>, decode,   encode};
+
+}  // namespace quell::cpu::QUELL_ISA

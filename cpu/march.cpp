@@ -1,0 +1,220 @@
+#include "cpu/march.h"
+
+#include <xmmintrin.h>
+
+#include <algorithm>
+
+namespace quell::cpu {
+namespace {
+
+using stencil::Margin;
+using stencil::Wavefront;
+
+struct Span {
+  int first = 0, end = 0;
+
+  int length() const { return end - first; }
+  bool holds(int i) const { return i >= first && i < end; }
+};
+
+/// The scratch plane behind each load, tap, write and store. All move on by one slot at each step.
+class Cursors {
+ public:
+  int add(int begin, int length, int plane, int z) {
+    at_.push_back(begin + (z % length + length) % length * plane);
+    begins_.push_back(begin);
+    ends_.push_back(begin + length * plane);
+    return static_cast<int>(at_.size()) - 1;
+  }
+
+  void step(int plane) {
+    const std::size_t count = at_.size();
+    int* __restrict at = at_.data();
+    const int *begins = begins_.data(), *ends = ends_.data();
+    for (std::size_t i = 0; i < count; ++i) {
+      const int begin = begins[i];
+      at[i] = at[i] + plane == ends[i] ? begin : at[i] + plane;
+    }
+  }
+
+  int count() const { return static_cast<int>(at_.size()); }
+  const int* from(int number) const { return &at_[number]; }
+
+ private:
+  std::vector<int> at_, begins_, ends_;
+};
+
+class TileMarch {
+ public:
+  TileMarch(const March& march, Index number, float* scratch)
+      : march_(march), wavefront_(march.pass.wavefront), grid_(march.grid), scratch_(scratch) {
+    for (int axis = 0; axis < 3; ++axis) {
+      const int first =
+          static_cast<int>(number % march.tiling.counts[axis]) * march.tiling.kept[axis];
+      kept_[axis] = {first, std::min(first + march.tiling.kept[axis], length(axis))};
+      loaded_[axis] = widened(wavefront_.halo, axis);
+      number /= march.tiling.counts[axis];
+    }
+    frame_start_ = number * grid_.frame_stride();
+    width_ = round_up(loaded_[0].length(), kWidestVector);
+    lead_ = grid_.weight[1] > 0 ? march.tiling.pitch : 0;
+    plan_loads();
+    plan_stages();
+    plan_stores();
+  }
+
+  void run() {
+    // What lies beyond the image meets only weights of 0, but must be finite and have a root.
+    std::fill(scratch_ - kWidestVector, scratch_ + march_.tiling.scratch_floats(march_.pass), 1.0F);
+    for (int z = loaded_[2].first;
+         z < kept_[2].end + wavefront_.lag && !march_.stop.stop_requested(); ++z) {
+      if (loaded_[2].holds(z)) load(z);
+      for (Stage& stage : stages_) {
+        if (stage.planes.holds(z - stage.lag)) compute(stage, z - stage.lag);
+      }
+      store(z);
+      cursors_.step(march_.tiling.plane);
+    }
+    _mm_sfence();
+  }
+
+ private:
+  struct Copy {
+    float* field;
+    int cursor, lag;
+  };
+
+  struct Stage {
+    int number, cursor, lag;
+    Span planes;
+    PlaneTask task;
+  };
+
+  int length(int axis) const { return axis == 0 ? grid_.pitch : grid_.size[axis]; }
+
+  Span widened(const Margin& margin, int axis) const {
+    return {std::max(kept_[axis].first - margin.before[axis], 0),
+            std::min(kept_[axis].end + margin.after[axis], length(axis))};
+  }
+
+  /// Follows the plane of a version that is `lag` behind the one being loaded.
+  int follow(int version, int lag) {
+    const Pass::Ring& ring = march_.pass.rings[version];
+    const int plane = march_.tiling.plane;
+    return cursors_.add(lead_ + ring.first_slot * plane, ring.length, plane,
+                        loaded_[2].first - lag);
+  }
+
+  void plan_loads() {
+    const int constants = march_.footprint.counts.constants;
+    for (int field = 0; field < wavefront_.loaded_count; ++field) {
+      if (!march_.pass.loads(field)) continue;
+      float* values = field < constants
+                          ? march_.fields.constants + field * grid_.field_stride
+                          : march_.fields.state + (field - constants) * grid_.field_stride;
+      loads_.push_back({values, follow(field, 0), 0});
+    }
+  }
+
+  void plan_stages() {
+    for (int number = 0; number < wavefront_.operation_count; ++number) {
+      const Wavefront::Operation& operation = wavefront_.operations[number];
+      const stencil::StageFootprint& stage = march_.footprint.stages[operation.stage];
+      const Span rows = widened(operation.margin, 1);
+      stages_.push_back({operation.stage,
+                         cursors_.count(),
+                         operation.lag,
+                         widened(operation.margin, 2),
+                         {.scratch = scratch_,
+                          .first_row = rows.first - loaded_[1].first,
+                          .end_row = rows.end - loaded_[1].first,
+                          .pitch = march_.tiling.pitch,
+                          .width = width_,
+                          .links = {march_.links[0].from(loaded_[0].first),
+                                    march_.links[1].from(loaded_[1].first)},
+                          .records_previous = march_.fields.previous != nullptr &&
+                                              operation.level == march_.pass.depth - 1,
+                          .coefficients = &march_.levels[operation.level]}});
+      for (int i = 0; i < stage.tap_count; ++i)
+        follow(operation.source[stage.taps[i].field], operation.lag - stage.taps[i].dz);
+      for (int i = 0; i < stage.write_count; ++i)
+        follow(operation.target[stage.writes[i].field], operation.lag);
+    }
+  }
+
+  void plan_stores() {
+    for (int number = 0; number < wavefront_.version_count; ++number) {
+      const Wavefront::Version& version = wavefront_.versions[number];
+      if (!version.stored) continue;
+      float* values =
+          version.field < wavefront_.loaded_count
+              ? march_.fields.spare +
+                    (version.field - march_.footprint.counts.constants) * grid_.field_stride
+              : march_.fields.previous;
+      if (values != nullptr) stores_.push_back({values, follow(number, version.lag), version.lag});
+    }
+  }
+
+  Index offset_in_field(const Span* box, int z) const {
+    return frame_start_ + z * grid_.plane_stride() + Index{box[1].first} * grid_.pitch +
+           box[0].first;
+  }
+
+  void load(int z) const {
+    for (const Copy& copy : loads_) {
+      march_.load({copy.field + offset_in_field(loaded_, z), scratch_ + *cursors_.from(copy.cursor),
+                   grid_.pitch, march_.tiling.pitch, width_, loaded_[1].length()});
+    }
+  }
+
+  void compute(Stage& stage, int z) const {
+    PlaneTask& task = stage.task;
+    task.planes = cursors_.from(stage.cursor);
+    task.links[2] = march_.links[2].from(z);
+    task.parity = grid_.parity + loaded_[0].first + loaded_[1].first + z;
+    int planes[2 * stencil::kMostFields + 8];
+    if (z == grid_.size[2] - 1) {
+      // The slot of the plane beyond the image still holds an earlier plane.
+      const stencil::StageFootprint& footprint = march_.footprint.stages[stage.number];
+      std::copy_n(task.planes, footprint.tap_count + footprint.write_count, planes);
+      for (int i = 0; i < footprint.tap_count; ++i) {
+        if (footprint.taps[i].dz > 0)
+          planes[i] = lead_ + march_.pass.slot_count * march_.tiling.plane;
+      }
+      task.planes = planes;
+    }
+    march_.kernels.stages[stage.number](task);
+    task.planes = nullptr;
+  }
+
+  void store(int step) const {
+    const int inset = (kept_[1].first - loaded_[1].first) * march_.tiling.pitch + kept_[0].first -
+                      loaded_[0].first;
+    for (const Copy& copy : stores_) {
+      if (!kept_[2].holds(step - copy.lag)) continue;
+      march_.store({scratch_ + *cursors_.from(copy.cursor) + inset,
+                    copy.field + offset_in_field(kept_, step - copy.lag), march_.tiling.pitch,
+                    grid_.pitch, kept_[0].length(), kept_[1].length()});
+    }
+  }
+
+  const March& march_;
+  const Wavefront& wavefront_;
+  const stencil::Grid& grid_;
+  float* scratch_;
+  Span kept_[3], loaded_[3];
+  Index frame_start_ = 0;
+  /// Of the computed rows, and of the spare row that opens each plane.
+  int width_ = 0, lead_ = 0;
+  Cursors cursors_;
+  std::vector<Copy> loads_, stores_;
+  std::vector<Stage> stages_;
+};
+
+}  // namespace
+
+void march_tile(const March& march, Index number, float* scratch) {
+  TileMarch(march, number, scratch).run();
+}
+
+}  // namespace quell::cpu

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <immintrin.h>
+
+#include <cstring>
+#include <xsimd/xsimd.hpp>
+
+#include "core/portable.h"
+
+namespace quell::cpu {
+
+/// A vector of floats or doubles, with the functions that a method's maths may call.
+template <class T, class Arch>
+struct Vec {
+  using Batch = xsimd::batch<T, Arch>;
+  using Mask = xsimd::batch_bool<T, Arch>;
+  static constexpr int kLanes = Batch::size;
+  static constexpr bool kIsFloat = std::is_same_v<T, float>;
+  static constexpr bool kIs512 = sizeof(Batch) == 64, kIs256 = sizeof(Batch) == 32;
+
+  Batch lanes;
+
+  Vec() = default;
+  QUELL_SHARED Vec(float value) : lanes(static_cast<T>(value)) {}
+  QUELL_SHARED explicit Vec(Batch batch) : lanes(batch) {}
+
+  QUELL_SHARED static Vec load(const float* from) {
+    if constexpr (kIsFloat) {
+      return Vec(Batch::load_unaligned(from));
+    } else if constexpr (kIs512) {
+      return Vec(Batch(_mm512_maskz_cvtps_pd(0xFF, _mm256_loadu_ps(from))));
+    } else if constexpr (kIs256) {
+      return Vec(Batch(_mm256_cvtps_pd(_mm_loadu_ps(from))));
+    } else {
+      return Vec(Batch(_mm_cvtps_pd(_mm_castsi128_ps(_mm_loadu_si64(from)))));
+    }
+  }
+
+  QUELL_SHARED void store(T* to) const { lanes.store_unaligned(to); }
+
+  /// Writes past the caches, to an aligned address.
+  QUELL_SHARED void stream(float* to) const {
+    if constexpr (kIs512) {
+      _mm512_stream_ps(to, lanes);
+    } else if constexpr (kIs256) {
+      _mm256_stream_ps(to, lanes);
+    } else {
+      _mm_stream_ps(to, lanes);
+    }
+  }
+
+  /// Calls `lane(i)` for each lane.
+  template <class Lane>
+  QUELL_SHARED static Vec from(Lane lane) {
+    T values[kLanes];
+    for (int i = 0; i < kLanes; ++i) values[i] = lane(i);
+    return Vec(Batch::load_unaligned(values));
+  }
+
+  QUELL_SHARED Vec operator-() const { return Vec(-lanes); }
+  QUELL_SHARED friend Vec operator+(Vec a, Vec b) { return Vec(a.lanes + b.lanes); }
+  QUELL_SHARED friend Vec operator-(Vec a, Vec b) { return Vec(a.lanes - b.lanes); }
+  QUELL_SHARED friend Vec operator*(Vec a, Vec b) { return Vec(a.lanes * b.lanes); }
+  QUELL_SHARED friend Mask operator<(Vec a, Vec b) { return a.lanes < b.lanes; }
+  QUELL_SHARED friend Mask operator>(Vec a, Vec b) { return b.lanes < a.lanes; }
+  QUELL_SHARED friend Vec select(Mask mask, Vec a, Vec b) {
+    return Vec(xsimd::select(mask, a.lanes, b.lanes));
+  }
+  QUELL_SHARED friend Vec min(Vec a, Vec b) { return Vec(xsimd::min(a.lanes, b.lanes)); }
+  QUELL_SHARED friend Vec max(Vec a, Vec b) { return Vec(xsimd::max(a.lanes, b.lanes)); }
+  QUELL_SHARED friend Vec abs(Vec a) { return Vec(xsimd::abs(a.lanes)); }
+  QUELL_SHARED friend Vec sqrt(Vec a) { return Vec(xsimd::sqrt(a.lanes)); }
+  QUELL_SHARED friend Vec exp(Vec a) { return Vec(xsimd::exp(a.lanes)); }
+  QUELL_SHARED friend Vec log1p(Vec a) { return Vec(xsimd::log1p(a.lanes)); }
+
+  /// xsimd 8 does not fuse this for AVX-512.
+  QUELL_SHARED friend Vec fma(Vec a, Vec b, Vec c) {
+    if constexpr (kIs512 && kIsFloat) {
+      return Vec(Batch(_mm512_fmadd_ps(a.lanes, b.lanes, c.lanes)));
+    } else if constexpr (kIs512) {
+      return Vec(Batch(_mm512_fmadd_pd(a.lanes, b.lanes, c.lanes)));
+    } else {
+      return Vec(xsimd::fma(a.lanes, b.lanes, c.lanes));
+    }
+  }
+
+  /// The processor's estimate, and one step of Newton's method.
+  QUELL_SHARED friend Vec rsqrt(Vec a) {
+    if constexpr (kIsFloat && (kIs512 || kIs256)) {
+      Vec y;
+      if constexpr (kIs512) {
+        y.lanes = _mm512_maskz_rsqrt14_ps(0xFFFF, a.lanes);
+      } else {
+        y.lanes = _mm256_rsqrt_ps(a.lanes);
+      }
+      return fma(fma(a * y, y, -1.0F), y * -0.5F, y);
+    } else {
+      return rcp(sqrt(a));
+    }
+  }
+
+  QUELL_SHARED friend Vec rcp(Vec a) {
+    if constexpr (kIsFloat && kIs512) {
+      const Vec y(Batch(_mm512_maskz_rcp14_ps(0xFFFF, a.lanes)));
+      return fma(fma(-a, y, 1.0F), y, y);
+    } else {
+      return Vec(Batch(T{1}) / a.lanes);
+    }
+  }
+};
+
+}  // namespace quell::cpu
