@@ -12,6 +12,8 @@ function(quell_test name)
 endfunction()
 
 add_subdirectory(core)
+add_subdirectory(cpu)
+add_subdirectory(gpu)
 if(QUELL_FILES)
   add_subdirectory(io)
   add_subdirectory(app)

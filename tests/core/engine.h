@@ -1,0 +1,59 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/denoise.h"
+#include "core/method.h"
+
+// What the engine's tests share.
+namespace quell::test {
+
+using Flags = std::map<std::string, Value>;
+
+/// Null for "gpu" on a machine that has none.
+Backend* backend_named(const std::string& device);
+
+/// Runs once on the CPU and once on the GPU, where it is skipped if there is none.
+class OnEachDevice : public testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override;
+  Backend& backend() const { return *backend_named(GetParam()); }
+};
+
+#define QUELL_ON_EACH_DEVICE(Suite)                                \
+  INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values("cpu", "gpu"), \
+                           [](const auto& each) { return each.param; })
+
+/// Steps and a ramp from about 0 to 1, with Gaussian noise.
+Image noisy_image(const Shape& sizes, unsigned seed = 1, double sigma = 0.08);
+Image image_of(const Shape& sizes, const std::vector<double>& values, DType dtype = DType::float32);
+std::vector<double> values_of(const Source& image);
+/// Each value times `factor`, plus `offset`.
+Image mapped(const Source& image, double factor, double offset = 0, DType dtype = DType::float32);
+
+Recipe recipe_of(const std::string& method, const Flags& flags = {});
+/// Every method with each option that picks another scheme, at its defaults but for `iterations`.
+std::vector<Recipe> every_scheme(int iterations);
+std::string label_of(const Recipe& recipe, const Shape& sizes = {});
+
+struct Solved {
+  std::vector<double> values;
+  Report report;
+};
+
+/// A method that needs a guide and has none is guided by its input.
+Solved solve(Backend& backend, Job job, const Control& control = {}, DType dtype = DType::float32);
+Solved solve(Backend& backend, const Source& input, const Recipe& recipe);
+
+double largest_difference(const std::vector<double>& a, const std::vector<double>& b);
+double rms_difference(const std::vector<double>& a, const std::vector<double>& b);
+double mean_of(const std::vector<double>& values);
+/// Within the method's own tolerance, for values that span `range`.
+testing::AssertionResult agree(const Solved& solved, const std::vector<double>& other,
+                               double range = 1);
+
+}  // namespace quell::test

@@ -1,0 +1,53 @@
+#include "cpu/backend.h"
+
+#include "core/array.h"
+#include "tests/core/engine.h"
+
+namespace quell::test {
+namespace {
+
+TEST(Cpu, ThreadsAndTilesChangeNoBit) {
+  for (const Shape& sizes : {Shape{.y = 150, .x = 611}, Shape{.z = 21, .y = 43, .x = 77}}) {
+    const Image input = noisy_image(sizes);
+    for (Recipe recipe : every_scheme(13)) {
+      if (recipe.method == "nltv") recipe.set("search-radius", 1.0);
+      const Solved alone = solve(*cpu::make_backend({.threads = 1}), input, recipe);
+      const Solved shared =
+          solve(*cpu::make_backend({.threads = 7, .cache_bytes = 40'000}), input, recipe);
+      EXPECT_EQ(largest_difference(alone.values, shared.values), 0) << label_of(recipe, sizes);
+      EXPECT_EQ(alone.report.history.back().energy, shared.report.history.back().energy)
+          << label_of(recipe, sizes);
+    }
+  }
+}
+
+TEST(Cpu, EveryInstructionSetAgrees) {
+  for (const Shape& sizes : {Shape{.y = 45, .x = 71}, Shape{.z = 9, .y = 14, .x = 23}}) {
+    const Image input = noisy_image(sizes);
+    for (const Recipe& recipe : every_scheme(20)) {
+      const Solved widest = solve(*cpu::make_backend(), input, recipe);
+      for (const std::string& instructions : cpu::instruction_sets()) {
+        const Solved solved =
+            solve(*cpu::make_backend({.instructions = instructions}), input, recipe);
+        EXPECT_TRUE(agree(widest, solved.values))
+            << instructions << ", " << label_of(recipe, sizes);
+        EXPECT_NEAR(solved.report.history[0].energy.value_or(1) /
+                        widest.report.history[0].energy.value_or(1),
+                    1, 1e-4);
+      }
+    }
+  }
+}
+
+TEST(Cpu, SumsRepeatExactlyOnAnyNumberOfThreads) {
+  const Image values = noisy_image({.x = 300'001});
+  const auto norm_on = [&](int threads) {
+    const auto array = cpu::make_backend({.threads = threads})->make_array(300'001);
+    array->upload(values.samples<float>());
+    return array->l2_norm();
+  };
+  EXPECT_EQ(norm_on(1), norm_on(5));
+}
+
+}  // namespace
+}  // namespace quell::test
