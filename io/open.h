@@ -46,6 +46,12 @@ struct FileDetails {
   std::vector<Choice> choices;
   /// Sentences that the user should see, such as a gap in a folder of slices.
   std::vector<std::string> notes;
+  /// Reading a small region may mean decoding much more.
+  bool compressed = false;
+  /// A plane is spread over the whole file, so reading many at once costs little more than one.
+  bool scattered_planes = false;
+  /// The image takes planes from other files in the same folder too.
+  bool spans_files = false;
 };
 
 class ImageFile : public Source {
@@ -63,5 +69,8 @@ std::span<const std::string_view> readable_extensions();
 
 /// Seconds between frames, where the file says.
 std::optional<double> frame_interval(const ImageInfo& info);
+
+/// The recipe that Quell stored in the file, as JSON text; empty where there is none.
+std::string stored_recipe(const ImageInfo& info);
 
 }  // namespace quell

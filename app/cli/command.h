@@ -46,5 +46,7 @@ std::vector<std::string> split(const std::string& text, char separator);
 void tell(const std::string& sentence);
 
 // Each command is one function here and one line in main.cpp.
+Command info_command();
+Command convert_command();
 
 }  // namespace quell::cli

@@ -13,6 +13,8 @@ constexpr int kFailed = 1, kWrongUsage = 2, kInterrupted = 130;
 
 std::vector<Command> all_commands() {
   std::vector<Command> commands;
+  commands.push_back(convert_command());
+  commands.push_back(info_command());
   return commands;
 }
 

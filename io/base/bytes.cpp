@@ -1,0 +1,105 @@
+#include "io/base/bytes.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <system_error>
+#include <utility>
+
+namespace quell::io {
+namespace {
+
+[[noreturn]] void refuse_with_errno() {
+  std::string cause = std::generic_category().message(errno);
+  cause[0] = static_cast<char>(std::tolower(cause[0]));
+  throw Fault(cause);
+}
+
+template <class T, class Swap>
+void swap_each(std::byte* samples, Index count, Swap swap) {
+  for (Index i = 0; i < count; ++i) {
+    T value;
+    std::memcpy(&value, samples + i * sizeof value, sizeof value);
+    value = swap(value);
+    std::memcpy(samples + i * sizeof value, &value, sizeof value);
+  }
+}
+
+}  // namespace
+
+std::string Bytes::text(Index offset, Index count) const {
+  if (!is_compressed()) require(offset + count);
+  std::string bytes(count, '\0');
+  read(offset, count, reinterpret_cast<std::byte*>(bytes.data()));
+  return bytes;
+}
+
+// Without O_NONBLOCK, opening a named pipe would wait for a writer.
+File::File(const std::filesystem::path& path, Mode mode)
+    : descriptor_(open(path.c_str(),
+                       (mode == Mode::read ? O_RDONLY : O_RDWR | O_CREAT) | O_CLOEXEC | O_NONBLOCK,
+                       0666)) {
+  if (descriptor_ < 0) refuse_with_errno();
+  struct stat status{};
+  if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) {
+    ::close(descriptor_);
+    refuse("it is not a plain file");
+  }
+  size_ = status.st_size;
+}
+
+File::~File() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+}
+
+void File::read(Index offset, Index count, std::byte* into) const {
+  for (Index done = 0; done < count;) {
+    const Index got = pread(descriptor_, into + done, count - done, offset + done);
+    if (got == 0) refuse_as_truncated(lseek(descriptor_, 0, SEEK_END), offset + count);
+    if (got < 0 && errno != EINTR) refuse_with_errno();
+    done += std::max<Index>(got, 0);
+  }
+}
+
+void File::require(Index end) const {
+  if (end > size_) refuse_as_truncated(size_, end);
+}
+
+void File::write(Index offset, Index count, const std::byte* from) {
+  for (Index done = 0; done < count;) {
+    const Index written = pwrite(descriptor_, from + done, count - done, offset + done);
+    if (written < 0 && errno != EINTR) refuse_with_errno();
+    done += std::max<Index>(written, 0);
+  }
+  size_ = std::max(size_, offset + count);
+}
+
+void File::write(Index offset, std::string_view bytes) {
+  write(offset, std::ssize(bytes), reinterpret_cast<const std::byte*>(bytes.data()));
+}
+
+void File::resize(Index size) {
+  if (size != size_ && ftruncate(descriptor_, size) != 0) refuse_with_errno();
+  size_ = size;
+}
+
+void File::close() {
+  if (::close(std::exchange(descriptor_, -1)) != 0) refuse_with_errno();
+}
+
+void refuse_as_truncated(Index size, Index needed) {
+  refuse("it is truncated, holding {} bytes where at least {} are needed", size, needed);
+}
+
+void swap_bytes(std::byte* samples, Index count, Index width) {
+  if (width == 2) {
+    swap_each<std::uint16_t>(samples, count, [](auto value) { return __builtin_bswap16(value); });
+  } else if (width == 4) {
+    swap_each<std::uint32_t>(samples, count, [](auto value) { return __builtin_bswap32(value); });
+  } else if (width == 8) {
+    swap_each<std::uint64_t>(samples, count, [](auto value) { return __builtin_bswap64(value); });
+  }
+}
+
+}  // namespace quell::io

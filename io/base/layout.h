@@ -1,0 +1,61 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "core/source.h"
+#include "io/base/bytes.h"
+
+// Arrays whose axes lie in any order, in memory and in files.
+namespace quell::io {
+
+constexpr std::string_view kAxes = "TCZYX";
+
+/// One number for each of kAxes.
+using PerAxis = std::array<Index, 5>;
+
+inline PerAxis per_axis(const Shape& s) { return {s.t, s.c, s.z, s.y, s.x}; }
+inline PerAxis per_axis(const Position& p) { return {p.t, p.c, p.z, p.y, p.x}; }
+inline Shape to_shape(const PerAxis& n) { return {n[0], n[1], n[2], n[3], n[4]}; }
+inline Position to_position(const PerAxis& n) { return {n[0], n[1], n[2], n[3], n[4]}; }
+inline Index length_along(char axis, const Shape& sizes) {
+  return per_axis(sizes)[kAxes.find(axis)];
+}
+
+/// YX, ZYX, TZYX or TCZYX. Refuses other ranks.
+std::string default_axes(std::size_t rank);
+/// `order` without the axes of length 1, but always with Y and X.
+std::string present_axes(std::string_view order, const Shape& sizes);
+/// The axes to store a bare array with: the image's own where they still cover it.
+std::string array_axes_of(const ImageInfo& info);
+Shape shape_from(std::string_view axes, std::span<const Index> lengths);
+
+/// Refuses sizes past Quell's limits, so that later arithmetic cannot overflow.
+Index checked_bytes(const Shape& sizes, DType dtype);
+
+/// In bytes, for a dense array whose `axes` are given slowest first.
+PerAxis strides_of(std::string_view axes, const Shape& sizes, Index width);
+Index offset_at(const Position& at, const PerAxis& strides);
+
+void copy_strided(const std::byte* from, const PerAxis& from_strides, std::byte* to,
+                  const PerAxis& to_strides, const Shape& size, Index width);
+
+/// Where an array's samples lie in a file.
+struct Layout {
+  Index offset = 0;
+  PerAxis strides{};
+  Index width = 1;
+  bool big_endian = false;
+};
+
+Layout dense_layout(std::string_view axes, const ImageInfo& info, Index offset,
+                    bool big_endian = false);
+
+/// `samples` is dense and in TCZYX order.
+void read_array(const Bytes& bytes, const Layout& layout, const Region& region, std::byte* samples);
+/// The file must have its full length already.
+void write_array(File& file, const Layout& layout, const Region& region, const std::byte* samples);
+
+}  // namespace quell::io

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/source.h"
+
+// The entries of ImageInfo::metadata that formats share. Each format keeps its own under its name.
+namespace quell::io {
+
+/// The kind of header that was read, such as "NIfTI". Only the same kind keeps all of it.
+constexpr const char* kHeaderKind = "file/header";
+constexpr const char* kRecipe = "quell/recipe";
+/// In seconds.
+constexpr const char* kFrameInterval = "time/interval";
+/// "x y z" of the first voxel in the file, after a crop.
+constexpr const char* kCropOrigin = "crop/origin";
+constexpr const char* kPlacement = "space/placement";
+
+/// Empty where there is no such entry.
+std::string_view entry(const ImageInfo& info, const std::string& key);
+/// An empty value removes the entry.
+void set_entry(ImageInfo& info, const std::string& key, std::string_view value);
+void erase_entries(ImageInfo& info, std::string_view prefix);
+
+void set_frame_interval(ImageInfo& info, std::optional<double> seconds);
+
+using Vector = std::array<double, 3>;
+
+/// Zeros for an image that was not cropped.
+Vector crop_origin(const ImageInfo& info);
+
+/// Where the image lies in space, in its unit. For a patient, x is right, y anterior, z superior.
+struct Placement {
+  /// The centre of the first voxel.
+  Vector origin{};
+  /// Unit vectors along the image's x, y and z.
+  std::array<Vector, 3> axes{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+
+  bool operator==(const Placement&) const = default;
+};
+
+std::optional<Placement> placement_of(const ImageInfo& info);
+void set_placement(ImageInfo& info, const Placement& placement);
+
+/// Voxel indices to space: three rows of a 4 × 4 matrix. A missing spacing counts as 1.
+using Affine = std::array<std::array<double, 4>, 3>;
+Affine affine_of(const Placement& placement, const ImageInfo& info);
+/// Empty for a matrix that flattens an axis or is not finite.
+std::optional<Placement> placement_from(const Affine& affine);
+
+/// "slope intercept", as recorded in headers that have no field for a scale.
+std::string scaling_text(const Scaling& scaling);
+/// No scaling for any other text.
+Scaling scaling_from(std::string_view text);
+
+}  // namespace quell::io

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <functional>
+
+#include "core/portable.h"
+
+namespace quell::io {
+
+/// Calls `action` for 0 to `count` - 1 on all cores. Rethrows the first failure in that order.
+void parallel_for(Index count, const std::function<void(Index)>& action);
+
+}  // namespace quell::io

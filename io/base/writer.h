@@ -1,0 +1,51 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "io/base/layout.h"
+#include "io/write.h"
+
+namespace quell::io {
+
+/// One format's file in the making. It gets each plane once, and failures are Faults.
+class Writer {
+ public:
+  virtual ~Writer() = default;
+
+  virtual void write(const Region& region, const std::byte* samples) = 0;
+  /// `recipe` is JSON on one line and in ASCII, or empty.
+  virtual void finish(const std::string& recipe) = 0;
+};
+
+struct Writing {
+  /// Where to write. It exists, and is empty.
+  std::filesystem::path path;
+  /// As writable_extension() gives it for the final name, in lower case.
+  std::string extension;
+  ImageInfo info;
+  /// What finish() is expected to get, for formats that must leave room for it.
+  std::string recipe;
+  int jpeg_quality = 0;
+};
+
+/// For formats whose samples are one dense array.
+class ArrayWriter : public Writer {
+ public:
+  ArrayWriter(const Writing& writing, const Layout& layout)
+      : info_(writing.info), file_(writing.path, File::Mode::write), layout_(layout) {
+    file_.resize(layout.offset + info_.sizes.count() * layout.width);
+  }
+
+  void write(const Region& region, const std::byte* samples) override {
+    write_array(file_, layout_, region, samples);
+  }
+  void finish(const std::string& /*recipe*/) override { file_.close(); }
+
+ protected:
+  ImageInfo info_;
+  File file_;
+  Layout layout_;
+};
+
+}  // namespace quell::io

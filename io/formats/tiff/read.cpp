@@ -1,0 +1,381 @@
+#include "core/image.h"
+#include "io/base/metadata.h"
+#include "io/base/parallel.h"
+#include "io/base/recent.h"
+#include "io/base/text.h"
+#include "io/base/units.h"
+#include "io/formats/formats.h"
+#include "io/formats/tiff/dialects.h"
+#include "io/formats/tiff/imagej.h"
+#include "io/formats/tiff/kept_tags.h"
+#include "io/formats/tiff/ome.h"
+#include "io/formats/tiff/pages.h"
+#include "io/recognise.h"
+
+namespace quell::io {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::string_view_literals;
+
+constexpr Index kMostPlanes = Index{1} << 24;
+/// Per centimetre. Anything coarser (up to 1200 dpi) is taken to be meant for a printer.
+constexpr double kFinestPrint = 500;
+
+/// Planes of three 16-bit numbers for each index; empty where there is no such table.
+std::string colour_map(const TiffHandle& tags, const PageKind& kind) {
+  std::array<const std::uint16_t*, 3> planes{};
+  if (kind.photometric != PHOTOMETRIC_PALETTE || kind.bits > 16 || kind.samples != 1 ||
+      TIFFGetField(tags.get(), TIFFTAG_COLORMAP, planes.data(), &planes[1], &planes[2]) != 1) {
+    return "";
+  }
+  std::string map;
+  for (const std::uint16_t* plane : planes) {
+    map.append(reinterpret_cast<const char*>(plane), std::size_t{2} << kind.bits);
+  }
+  return map;
+}
+
+class TiffReader final : public Reader {
+ public:
+  explicit TiffReader(const Opening& file)
+      : path_(file.path), own_(std::make_shared<TiffPages>(file)) {
+    const Page& first = own_->all()[0];
+    std::string description = own_->tags_of(first).text(TIFFTAG_IMAGEDESCRIPTION);
+    if (!is_ome(description) || !assemble_ome(file, description)) assemble_pages(file, description);
+    image.sizes = {stack_.counts.t, stack_.counts.c * (palette_.empty() ? kind_.samples : 3),
+                   stack_.counts.z, kind_.height, kind_.width};
+    checked_bytes(image.sizes, image.dtype);
+    if (stack_.counts.c > 1) image.rgb = image.alpha = false;
+    const bool is_interleaved = stack_.counts.c == 1 && (!first.is_planar || !palette_.empty());
+    std::string order = stack_.order;
+    if (stack_.counts.c == 1) std::erase(order, 'C');
+    about.axes = present_axes(order + (is_interleaved         ? "YXC"
+                                       : stack_.counts.c == 1 ? "CYX"
+                                                              : "YX"),
+                              image.sizes);
+    about.compressed = std::ranges::count(own_->all(), 0, &Page::plain_offset) != 0;
+  }
+
+  void read(const Region& region, std::byte* samples) const override {
+    const auto& [at, size] = region;
+    const Index together = image.sizes.c / stack_.counts.c, width = size_of(image.dtype);
+    const Index first_c = at.c / together, last_c = (at.c + size.c - 1) / together;
+    const Shape grid{size.t, last_c - first_c + 1, size.z};
+    const PerAxis strides = strides_of(kAxes, size, width);
+    parallel_for(grid.count(), [&](Index i) {
+      const Position page = position_of(i, grid) + Position{at.t, first_c, at.z};
+      const Index c = std::max(at.c, page.c * together);
+      const Shape part{
+          .c = std::min(at.c + size.c, (page.c + 1) * together) - c, .y = size.y, .x = size.x};
+      std::byte* into =
+          samples + offset_at(Position{page.t - at.t, c - at.c, page.z - at.z}, strides);
+      const bool is_in_one_piece = part.c == 1 || size.z == 1;
+      const HostBytes scratch = is_in_one_piece ? nullptr : allocate_host(part.count() * width);
+      read_plane(stack_.page_at(page), {{.c = c % together, .y = at.y, .x = at.x}, part},
+                 scratch ? scratch.get() : into);
+      if (scratch)
+        copy_strided(scratch.get(), strides_of(kAxes, part, width), into, strides, part, width);
+    });
+  }
+
+ private:
+  /// A page of this file (0) or of one of `others_` (from 1).
+  struct Place {
+    Index file = 0, page = -1;
+  };
+
+  void read_plane(Index plane, const Region& region, std::byte* samples) const {
+    const Place place = places_[places_.size() == 1 ? 0 : plane];
+    if (place.file != 0) return read_from_other(place, region, samples);
+    Page page = own_->all()[place.page];
+    if (places_.size() == 1) page.plain_offset += plane * kind_.bytes();
+    if (palette_.empty()) return own_->read(page, region, samples);
+
+    Region plane_of_indices = region;
+    plane_of_indices.origin.c = 0;
+    plane_of_indices.size.c = 1;
+    const Index count = plane_of_indices.size.count(), width = size_of(kind_.dtype());
+    const HostBytes indices = allocate_host(count * width);
+    own_->read(page, plane_of_indices, indices.get());
+    const auto& palette = palette_.at(palette_.size() == 1 ? 0 : plane);
+    for (Index c = 0; c < region.size.c; ++c) {
+      const std::byte* colours = &palette[(region.origin.c + c) << kind_.bits];
+      for (Index i = 0; i < count; ++i) {
+        std::uint16_t index = 0;
+        std::memcpy(&index, &indices[i * width], width);
+        samples[c * count + i] = colours[index & ((1U << kind_.bits) - 1)];
+      }
+    }
+  }
+
+  void read_from_other(const Place& place, const Region& region, std::byte* samples) const {
+    const fs::path& path = others_[place.file - 1];
+    naming("read", path, [&] {
+      const auto pages =
+          opened_.get(place.file, [&] { return std::make_shared<TiffPages>(begin_opening(path)); });
+      if (place.page >= std::ssize(pages->all()) || pages->all()[place.page].kind != kind_) {
+        refuse("its pages do not match the OME description in '{}'", path_.string());
+      }
+      pages->read(pages->all()[place.page], region, samples);
+    });
+  }
+
+  /// Takes type, colours and the tags worth keeping from the image's first page.
+  const TiffHandle& adopt(const Page& page) {
+    const TiffHandle& tags = own_->tags_of(page);
+    kind_ = page.kind;
+    image.dtype = kind_.dtype();
+    image.rgb = kind_.samples >= 3 &&
+                (kind_.photometric == PHOTOMETRIC_RGB || kind_.photometric == PHOTOMETRIC_YCBCR);
+    std::uint16_t extras = 0;
+    const std::uint16_t* meanings = nullptr;
+    TIFFGetFieldDefaulted(tags.get(), TIFFTAG_EXTRASAMPLES, &extras, &meanings);
+    image.alpha =
+        kind_.samples > 1 && extras > 0 && meanings[extras - 1] != EXTRASAMPLE_UNSPECIFIED;
+    if (image.alpha)
+      set_entry(image, tag_key(TIFFTAG_EXTRASAMPLES), bytes_of(meanings[extras - 1]));
+    if (kind_.photometric == PHOTOMETRIC_MINISWHITE || kind_.photometric == PHOTOMETRIC_SEPARATED) {
+      about.notes.push_back(fmt::format(
+          "'{}' counts {}, so larger values are darker; they are read as stored.", path_.string(),
+          kind_.photometric == PHOTOMETRIC_SEPARATED ? "inks" : "from white"));
+    }
+    if (kind_.photometric == PHOTOMETRIC_MINISWHITE) {
+      set_entry(image, tag_key(TIFFTAG_PHOTOMETRIC), bytes_of<std::uint16_t>(kind_.photometric));
+    }
+    if (const auto turn = tags.number<std::uint16_t>(TIFFTAG_ORIENTATION); turn > 1) {
+      set_entry(image, tag_key(TIFFTAG_ORIENTATION), bytes_of(turn));
+    }
+    for (const std::uint16_t tag : kKeptTextTags) set_entry(image, tag_key(tag), tags.text(tag));
+    std::uint32_t length = 0;
+    const char* profile = nullptr;
+    if (image.rgb && TIFFGetField(tags.get(), TIFFTAG_ICCPROFILE, &length, &profile) == 1) {
+      set_entry(image, tag_key(TIFFTAG_ICCPROFILE), {profile, length});
+    }
+    return tags;
+  }
+
+  void read_resolution(const TiffHandle& tags, bool is_from_imagej) {
+    const double across = tags.number<float>(TIFFTAG_XRESOLUTION);
+    const double down = tags.number<float>(TIFFTAG_YRESOLUTION, static_cast<float>(across));
+    const int unit = tags.number<std::uint16_t>(TIFFTAG_RESOLUTIONUNIT);
+    if (is_from_imagej) {
+      image.spacing = {as_spacing(1 / across, 7), as_spacing(1 / down, 7)};
+    } else if (unit == RESUNIT_CENTIMETER && across > kFinestPrint) {
+      image.spacing = {as_spacing(1e4 / across, 7), as_spacing(1e4 / down, 7)};
+      image.unit = "um";
+    } else if (unit != RESUNIT_NONE && across > 0 && down > 0) {
+      set_entry(image, kPrintResolution, fmt::format("{} {} {}", across, down, unit));
+    }
+  }
+
+  /// The pages of the chosen kind, where a file holds several kinds.
+  std::vector<Index> choose_pages(const Opening& file) {
+    const std::vector<Page>& pages = own_->all();
+    const bool all_auxiliary = std::ranges::all_of(pages, &Page::is_auxiliary);
+    std::vector<std::vector<Index>> groups;
+    for (Index i = 0; i < std::ssize(pages); ++i) {
+      if (pages[i].is_auxiliary && !all_auxiliary) continue;
+      const auto group = std::ranges::find(groups, pages[i].kind,
+                                           [&](const auto& known) { return pages[known[0]].kind; });
+      (group == groups.end() ? groups.emplace_back() : *group).push_back(i);
+    }
+    if (groups.size() == 1) return groups[0];
+    std::vector<Index> volumes;
+    for (const auto& group : groups) {
+      ImageInfo info{pages[group[0]].kind.sizes(), pages[group[0]].kind.dtype()};
+      info.sizes.z = std::ssize(group);
+      volumes.push_back(info.sizes.count());
+      about.choices.push_back({fmt::to_string(volumes.size()), describe_image(info)});
+    }
+    const std::size_t largest = std::ranges::max_element(volumes) - volumes.begin();
+    return groups[pick(file, largest)];
+  }
+
+  std::size_t pick(const Opening& file, std::size_t preferred) {
+    const std::size_t chosen = choose(path_, "images", about.choices, file.dataset, preferred);
+    about.dataset = about.choices[chosen].name;
+    if (file.dataset.empty()) {
+      about.notes.push_back(fmt::format(
+          "'{}' holds {} images; reading number {} ({}), and --dataset picks another.",
+          path_.string(), about.choices.size(), about.dataset, about.choices[chosen].description));
+    }
+    return chosen;
+  }
+
+  void assemble_pages(const Opening& file, const std::string& description) {
+    const std::vector<Index> numbers = choose_pages(file);
+    const Index count = std::ssize(numbers);
+    const Page& first = own_->all()[numbers[0]];
+    const TiffHandle& tags = adopt(first);
+    const bool is_from_imagej = is_imagej(description) && numbers[0] == 0;
+    read_resolution(tags, is_from_imagej);
+    about.format = is_from_imagej ? "ImageJ TIFF" : "TIFF";
+    stack_ = is_from_imagej ? read_hyperstack(tags, description, count)
+                            : read_dialect(tags, tags.text(TIFFTAG_IMAGEDESCRIPTION), count, image);
+    const Index planes = stack_.counts.count();
+    if (planes > count) {
+      // Such files have one directory, and the other planes follow the first one's samples.
+      if (count > 1 || first.plain_offset == 0) {
+        refuse("its description promises {} planes, but it holds {}", planes, count);
+      }
+      const Shape all{.t = planes, .c = kind_.samples, .y = kind_.height, .x = kind_.width};
+      const Index end = first.plain_offset + checked_bytes(all, image.dtype);
+      file.bytes->require(end);
+      if (first.directory > first.plain_offset && first.directory < end) {
+        refuse("its description promises {} planes, but it holds fewer", planes);
+      }
+    }
+    for (const Index number : numbers) places_.push_back({0, number});
+
+    // ImageJ's palette is only a way to show intensities.
+    if (is_from_imagej) {
+      if (kind_.bits == 8) set_entry(image, tag_key(TIFFTAG_COLORMAP), colour_map(tags, kind_));
+    } else if (kind_.photometric == PHOTOMETRIC_PALETTE) {
+      read_palettes(numbers);
+    }
+  }
+
+  Stack read_hyperstack(const TiffHandle& tags, const std::string& description, Index pages) {
+    Stack stack = read_imagej(description, kind_.samples, image);
+    if (image.unit.empty() && tags.number<std::uint16_t>(TIFFTAG_RESOLUTIONUNIT) != RESUNIT_NONE) {
+      image.spacing[0] = image.spacing[1] = std::nullopt;
+      read_resolution(tags, false);
+    }
+    read_imagej_blocks(tags.private_tag(kImageJCountsTag).second,
+                       tags.private_tag(kImageJBlocksTag).second, image);
+    if (auto note = imagej_calibration_note(image); !note.empty()) about.notes.push_back(note);
+    if (stack.counts.count() >= pages) return stack;
+    if (stack.counts.count() > 1) {
+      about.notes.push_back(
+          fmt::format("'{}' has {} pages where its description counts {}; they are read as slices.",
+                      path_.string(), pages, stack.counts.count()));
+    }
+    return {{.z = pages}};
+  }
+
+  void read_palettes(const std::vector<Index>& numbers) {
+    for (const Index number : numbers) {
+      const std::string map = colour_map(own_->tags_of(own_->all()[number]), kind_);
+      if (map.empty()) return palette_.clear();
+      // Some old writers put 8-bit colours in the 16-bit table.
+      bool is_wide = false;
+      for (std::size_t i = 1; i < map.size(); i += 2) is_wide |= map[i] != 0;
+      auto& palette = palette_.emplace_back();
+      for (std::size_t i = is_wide ? 1 : 0; i < map.size(); i += 2) {
+        palette.push_back(static_cast<std::byte>(map[i]));
+      }
+    }
+    image.dtype = DType::uint8;
+    image.rgb = true;
+  }
+
+  /// A file that the description names, which must lie beside this one.
+  fs::path beside(const std::string& name) const {
+    fs::path path = path_.parent_path() / fs::path(name).filename();
+    std::error_code ignored;
+    if (!fs::exists(path, ignored)) {
+      refuse("it is part of an OME-TIFF set whose file '{}' is missing", printable(name));
+    }
+    return path;
+  }
+
+  bool assemble_ome(const Opening& file, std::string xml) {
+    OmeDescription description = read_ome(xml);
+    const bool has_companion = !description.companion.empty();
+    if (has_companion) {
+      const Opening companion = begin_opening(beside(description.companion));
+      xml = is_tiff(companion)
+                ? TiffHandle(*companion.bytes, companion.size).text(TIFFTAG_IMAGEDESCRIPTION)
+                : companion.bytes->text(0, companion.size);
+      description = read_ome(xml);
+    }
+    if (description.images.empty()) return false;
+
+    const std::string own_name = path_.filename().string();
+    const auto is_here = [&](const OmeRun& run) {
+      return (run.file.empty() && !has_companion) || run.file == own_name;
+    };
+    std::optional<std::size_t> first_here;
+    for (const OmeImage& candidate : description.images) {
+      const std::size_t number = about.choices.size();
+      if (!first_here && std::ranges::any_of(candidate.runs, is_here)) first_here = number;
+      about.choices.push_back({fmt::to_string(number + 1), describe(candidate.info.sizes)});
+    }
+    if (about.choices.size() == 1) about.choices.clear();
+    const std::size_t chosen = about.choices.empty() ? 0 : pick(file, first_here.value_or(0));
+    OmeImage& ome = description.images[chosen];
+    // A single file that was renamed still names itself as it was.
+    const bool is_renamed =
+        !first_here && !has_companion && std::ranges::all_of(ome.runs, [&](const OmeRun& run) {
+          return run.file == description.images[0].runs[0].file;
+        });
+    for (OmeRun& run : ome.runs) {
+      if (is_renamed || is_here(run)) run.file.clear();
+    }
+    stack_ = ome.stack;
+    place_planes(ome.runs);
+
+    image = ome.info;
+    const auto here = std::ranges::find(places_, 0, &Place::file);
+    adopt(own_->all()[here == places_.end() ? 0 : here->page]);
+    if (size_of(ome.info.dtype) == size_of(image.dtype) && !is_float(ome.info.dtype) &&
+        !is_float(image.dtype)) {
+      image.dtype = ome.info.dtype;
+    }
+    const auto fits = [&](const Place& place) {
+      return place.file != 0 || own_->all()[place.page].kind == kind_;
+    };
+    if (kind_.width != image.sizes.x || kind_.height != image.sizes.y ||
+        !std::ranges::all_of(places_, fits)) {
+      refuse("its pages do not have the size and type that its OME description states");
+    }
+    keep_ome(xml, chosen, image);
+    about.format = "OME-TIFF";
+    about.spans_files = !others_.empty();
+    return true;
+  }
+
+  void place_planes(const std::vector<OmeRun>& runs) {
+    const Index planes = stack_.counts.count(), pages = std::ssize(own_->all());
+    if (planes > kMostPlanes) refuse("its {} planes are past the limit of 2^24", planes);
+    places_.resize(planes);
+    std::map<std::string, Index> numbers{{"", 0}};
+    for (const OmeRun& run : runs) {
+      const auto [known, is_new] = numbers.try_emplace(run.file, std::ssize(numbers));
+      if (is_new) others_.push_back(beside(run.file));
+      Index count = std::min(run.count.value_or(planes), planes - run.first_plane);
+      if (run.file.empty()) count = std::min(count, pages - run.first_page);
+      for (Index i = 0; i < count; ++i) {
+        places_[run.first_plane + i] = {known->second, run.first_page + i};
+      }
+    }
+    if (const Index missing = std::ranges::count(places_, -1, &Place::page); missing > 0) {
+      refuse("its OME description promises {} planes, but it holds {}", planes, planes - missing);
+    }
+  }
+
+  fs::path path_;
+  std::shared_ptr<const TiffPages> own_;
+  std::vector<fs::path> others_;
+  Recent<TiffPages> opened_;
+  PageKind kind_;
+  Stack stack_;
+  /// For each plane in the stack's order, or only for the first where the rest follow it.
+  std::vector<Place> places_;
+  /// For each page: all reds, all greens, all blues.
+  std::vector<std::vector<std::byte>> palette_;
+};
+
+}  // namespace
+
+bool is_tiff(const Opening& file) {
+  return std::ranges::any_of(std::array{"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv},
+                             [&](std::string_view mark) { return file.head.starts_with(mark); });
+}
+
+std::unique_ptr<Reader> open_tiff(const Opening& file) {
+  return std::make_unique<TiffReader>(file);
+}
+
+}  // namespace quell::io

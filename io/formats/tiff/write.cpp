@@ -1,0 +1,233 @@
+#include <tiff.h>
+
+#include <cmath>
+#include <map>
+
+#include "io/base/metadata.h"
+#include "io/base/text.h"
+#include "io/base/units.h"
+#include "io/formats/formats.h"
+#include "io/formats/tiff/imagej.h"
+#include "io/formats/tiff/kept_tags.h"
+#include "io/formats/tiff/ome.h"
+
+// The samples come first, as one plain array, and the directories last. libtiff could not take
+// planes in any order, nor lay them in the unbroken row that ImageJ expects.
+namespace quell::io {
+namespace {
+
+constexpr Index kSamplesOffset = 16;
+constexpr Index kDirectoryBytes = 200;
+constexpr double kLargestNumerator = 0xffffffff;
+
+struct Tag {
+  TIFFDataType type;
+  std::size_t count;
+  std::string values;
+};
+using Tags = std::map<std::uint16_t, Tag>;
+
+Tag shorts(std::string_view values) { return {TIFF_SHORT, values.size() / 2, std::string(values)}; }
+Tag shorts(std::uint16_t value, Index count = 1) {
+  std::string values;
+  for (Index i = 0; i < count; ++i) values += bytes_of(value);
+  return shorts(values);
+}
+Tag long_tag(Index value) { return {TIFF_LONG, 1, bytes_of<std::uint32_t>(value)}; }
+Tag text_tag(std::string_view text) {
+  return {TIFF_ASCII, text.size() + 1, std::string(text) + '\0'};
+}
+
+/// By continued fractions, so that 1 / 0.3 is 10 / 3.
+Tag rational(double value) {
+  std::array<double, 2> numerators{0, 1}, denominators{1, 0};
+  for (double rest = std::clamp(value, 1e-9, 4e9);;) {
+    const double whole = std::floor(rest);
+    const double numerator = whole * numerators[1] + numerators[0];
+    const double denominator = whole * denominators[1] + denominators[0];
+    if (std::max(numerator, denominator) > kLargestNumerator) break;
+    numerators = {numerators[1], numerator};
+    denominators = {denominators[1], denominator};
+    if (rest == whole || std::fabs(numerator / denominator - value) < 1e-14 * value) break;
+    rest = 1 / (rest - whole);
+  }
+  return {TIFF_RATIONAL, 1,
+          bytes_of(static_cast<std::uint32_t>(numerators[1])) +
+              bytes_of(static_cast<std::uint32_t>(denominators[1]))};
+}
+
+void add_resolution(Tags& tags, const ImageInfo& info, bool is_ome) {
+  std::vector<double> resolution = to_numbers(entry(info, kPrintResolution));
+  if (resolution.size() != 3) resolution = {1, 1, RESUNIT_NONE};
+  const auto in_centimetres = length_ratio(info.unit, "cm");
+  if (has_spacing(info) && (!is_ome || in_centimetres)) {
+    const double scale = is_ome ? *in_centimetres : 1;
+    resolution = {1 / (info.spacing[0].value_or(1) * scale),
+                  1 / (info.spacing[1].value_or(1) * scale),
+                  static_cast<double>(is_ome ? RESUNIT_CENTIMETER : RESUNIT_NONE)};
+    if (!info.spacing[0] && !info.spacing[1]) return;
+  }
+  tags[TIFFTAG_XRESOLUTION] = rational(resolution[0]);
+  tags[TIFFTAG_YRESOLUTION] = rational(resolution[1]);
+  tags[TIFFTAG_RESOLUTIONUNIT] = shorts(static_cast<std::uint16_t>(resolution[2]));
+}
+
+Tags tags_of_every_page(const ImageInfo& info, bool is_ome) {
+  const Index samples = samples_per_page(info);
+  const bool is_signed = name_of(info.dtype).starts_with("int");
+  Tags tags{{TIFFTAG_IMAGEWIDTH, long_tag(info.sizes.x)},
+            {TIFFTAG_IMAGELENGTH, long_tag(info.sizes.y)},
+            {TIFFTAG_BITSPERSAMPLE, shorts(8 * size_of(info.dtype), samples)},
+            {TIFFTAG_COMPRESSION, shorts(COMPRESSION_NONE)},
+            {TIFFTAG_PHOTOMETRIC, shorts(samples >= 3 ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK)},
+            {TIFFTAG_SAMPLESPERPIXEL, shorts(samples)},
+            {TIFFTAG_ROWSPERSTRIP, long_tag(info.sizes.y)},
+            {TIFFTAG_SAMPLEFORMAT, shorts(is_float(info.dtype) ? SAMPLEFORMAT_IEEEFP
+                                          : is_signed          ? SAMPLEFORMAT_INT
+                                                               : SAMPLEFORMAT_UINT,
+                                          samples)}};
+  const auto restore = [&](std::uint16_t tag) {
+    const std::string_view values = entry(info, tag_key(tag));
+    if (!values.empty()) tags[tag] = shorts(values);
+    return !values.empty();
+  };
+  restore(TIFFTAG_ORIENTATION);
+  if (samples > 1) tags[TIFFTAG_PLANARCONFIG] = shorts(PLANARCONFIG_CONTIG);
+  if (samples < 3) restore(TIFFTAG_PHOTOMETRIC);
+  if (samples % 2 == 0 && !restore(TIFFTAG_EXTRASAMPLES)) {
+    tags[TIFFTAG_EXTRASAMPLES] = shorts(EXTRASAMPLE_UNASSALPHA);
+  }
+  if (!is_ome && samples == 1 && info.dtype == DType::uint8 && restore(TIFFTAG_COLORMAP)) {
+    tags[TIFFTAG_PHOTOMETRIC] = shorts(PHOTOMETRIC_PALETTE);
+  }
+  add_resolution(tags, info, is_ome);
+  return tags;
+}
+
+Tags tags_of_first_page(const ImageInfo& info, bool is_ome, const std::string& recipe) {
+  Tags tags{{TIFFTAG_IMAGEDESCRIPTION,
+             text_tag(is_ome ? ome_description(info, recipe) : imagej_description(info, recipe))},
+            {TIFFTAG_SOFTWARE, text_tag("Quell " QUELL_VERSION)}};
+  for (const std::uint16_t tag : kKeptTextTags) {
+    if (const auto text = entry(info, tag_key(tag)); !text.empty()) tags[tag] = text_tag(text);
+  }
+  if (const auto profile = entry(info, tag_key(TIFFTAG_ICCPROFILE)); info.rgb && !profile.empty()) {
+    tags[TIFFTAG_ICCPROFILE] = {TIFF_UNDEFINED, profile.size(), std::string(profile)};
+  }
+  if (const auto [counts, bytes] = imagej_blocks(info); !is_ome && !counts.empty()) {
+    Tag& lengths = tags[kImageJCountsTag] = {TIFF_LONG, counts.size(), ""};
+    for (const std::uint32_t count : counts) lengths.values += bytes_of(count);
+    tags[kImageJBlocksTag] = {TIFF_BYTE, bytes.size(), bytes};
+  }
+  return tags;
+}
+
+/// All that follows the samples: the values too long for a directory, then the directories.
+class Directories {
+ public:
+  Directories(const ImageInfo& info, Tags every, Tags first, bool is_big)
+      : word_(is_big ? 8 : 4), start_(round_up<Index>(kSamplesOffset + total_bytes(info), 8)) {
+    store_long_values(every);
+    store_long_values(first);
+    first.insert(every.begin(), every.end());
+    first_ = end();
+    const Index pages = stack_of(info).counts.count(), page_bytes = total_bytes(info) / pages;
+    const TIFFDataType type = is_big ? TIFF_LONG8 : TIFF_LONG;
+    for (Index page = 0; page < pages; ++page) {
+      Tags& tags = page == 0 ? first : every;
+      tags[TIFFTAG_STRIPOFFSETS] = {type, 1, word(kSamplesOffset + page * page_bytes)};
+      tags[TIFFTAG_STRIPBYTECOUNTS] = {type, 1, word(page_bytes)};
+      bytes_ += bytes_of<std::uint64_t>(tags.size()).substr(0, is_big ? 8 : 2);
+      for (const auto& [number, tag] : tags) {
+        bytes_ +=
+            bytes_of(number) + bytes_of<std::uint16_t>(tag.type) + word(tag.count) + tag.values;
+        bytes_.append(word_ - tag.values.size(), '\0');
+      }
+      bytes_ += word(page + 1 < pages ? end() + word_ : 0);
+    }
+  }
+
+  Index end() const { return start_ + std::ssize(bytes_); }
+
+  void write(File& file) const {
+    const std::string version =
+        word_ == 8 ? bytes_of<std::uint16_t>(TIFF_VERSION_BIG) + bytes_of<std::uint32_t>(8)
+                   : bytes_of<std::uint16_t>(TIFF_VERSION_CLASSIC);
+    file.write(0, "II" + version + word(first_));
+    file.write(start_, bytes_);
+  }
+
+ private:
+  static Index total_bytes(const ImageInfo& info) {
+    return info.sizes.count() * size_of(info.dtype);
+  }
+  std::string word(std::uint64_t value) const { return bytes_of(value).substr(0, word_); }
+
+  void store_long_values(Tags& tags) {
+    for (auto& [number, tag] : tags) {
+      if (tag.values.size() <= word_) continue;
+      const Index offset = end();
+      bytes_ += std::exchange(tag.values, word(offset));
+      bytes_.resize(round_up<std::size_t>(bytes_.size(), 4));
+    }
+  }
+
+  std::size_t word_;
+  Index start_, first_;
+  std::string bytes_;
+};
+
+class TiffWriter final : public ArrayWriter {
+ public:
+  TiffWriter(const Writing& writing, bool is_ome)
+      : ArrayWriter(writing, dense_layout(samples_per_page(writing.info) > 1 ? "TZYXC" : "TZCYX",
+                                          writing.info, kSamplesOffset)),
+        is_ome_(is_ome) {}
+
+  void finish(const std::string& recipe) override {
+    const Tags every = tags_of_every_page(info_, is_ome_);
+    const Tags first = tags_of_first_page(info_, is_ome_, recipe);
+    Directories directories(info_, every, first, false);
+    if (directories.end() >= Index{1} << 32) directories = Directories(info_, every, first, true);
+    directories.write(file_);
+    file_.close();
+  }
+
+ private:
+  bool is_ome_;
+};
+
+void plan_pages(WritePlan& plan) {
+  ImageInfo& info = plan.info;
+  plan.bytes += kDirectoryBytes * (stack_of(info).counts.count() + 1);
+  if (samples_per_page(info) == 1) info.rgb = info.alpha = false;
+}
+
+}  // namespace
+
+void plan_tiff(WritePlan& plan) {
+  plan_pages(plan);
+  // The resolution tags are ratios of 32-bit numbers.
+  const double spacing = plan.info.spacing[0].value_or(1);
+  if (spacing < 1e-6 && !change_unit(plan.info, "nm") && spacing < 1e-9) {
+    plan.notes.emplace_back("TIFF cannot hold so small a spacing; give it a --unit.");
+  }
+}
+
+void plan_ome_tiff(WritePlan& plan) {
+  plan_pages(plan);
+  if (!plan.info.unit.empty() && ome_unit(plan.info.unit).empty()) {
+    plan.notes.push_back(
+        fmt::format("OME-TIFF has no unit '{}', so the spacing has none.", plan.info.unit));
+  }
+}
+
+std::unique_ptr<Writer> create_imagej_tiff(const Writing& writing) {
+  return std::make_unique<TiffWriter>(writing, false);
+}
+
+std::unique_ptr<Writer> create_ome_tiff(const Writing& writing) {
+  return std::make_unique<TiffWriter>(writing, true);
+}
+
+}  // namespace quell::io

@@ -1,0 +1,59 @@
+#include "io/modules/opencv.h"
+
+#include <opencv2/imgcodecs.hpp>
+
+#include "io/base/fault.h"
+
+namespace quell::io {
+namespace {
+
+std::vector<cv::Mat> channels_of(const Image& image) {
+  const Shape& sizes = image.info().sizes;
+  std::vector<cv::Mat> channels;
+  channels.reserve(sizes.c);
+  for (Index c = 0; c < sizes.c; ++c) {
+    channels.emplace_back(sizes.y, sizes.x, image.info().dtype == DType::uint8 ? CV_8U : CV_16U,
+                          const_cast<std::byte*>(image.data()) + c * image.byte_count() / sizes.c);
+  }
+  return channels;
+}
+
+void decode(std::string_view file, Image& image) try {
+  const cv::Mat packed(1, static_cast<int>(file.size()), CV_8U, const_cast<char*>(file.data()));
+  const cv::Mat pixels = cv::imdecode(packed, cv::IMREAD_UNCHANGED);
+  std::vector<cv::Mat> channels = channels_of(image);
+  const bool alpha = image.info().alpha;
+  if (pixels.size() != channels[0].size() || pixels.depth() != channels[0].depth() ||
+      (alpha && pixels.channels() != 4)) {
+    refuse("its picture data are damaged, or of a kind that OpenCV does not decode");
+  }
+  // OpenCV gives grey, BGR or BGRA.
+  std::vector<int> pairs;
+  for (int c = 0; c < std::ssize(channels); ++c) {
+    const bool is_alpha = alpha && c + 1 == std::ssize(channels);
+    pairs.insert(pairs.end(), {is_alpha ? 3 : pixels.channels() == 1 ? 0 : 2 - c, c});
+  }
+  cv::mixChannels(&pixels, 1, channels.data(), channels.size(), pairs.data(), channels.size());
+} catch (const cv::Exception& error) {
+  refuse("OpenCV could not decode it ({})", error.err);
+}
+
+std::string encode_jpeg(const Image& image, int quality) try {
+  std::vector<cv::Mat> channels = channels_of(image);
+  std::ranges::reverse(channels);
+  cv::Mat pixels;
+  cv::merge(channels, pixels);
+  std::vector<uchar> file;
+  if (!cv::imencode(".jpg", pixels, file, {cv::IMWRITE_JPEG_QUALITY, quality})) {
+    refuse("OpenCV could not encode it");
+  }
+  return {file.begin(), file.end()};
+} catch (const cv::Exception& error) {
+  refuse("OpenCV could not encode it ({})", error.err);
+}
+
+}  // namespace
+
+QUELL_MODULE OpenCvModule quell_module{decode, encode_jpeg};
+
+}  // namespace quell::io

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "io/base/reader.h"
+
+namespace quell::io {
+
+/// Opens the file and reads its first bytes, through gzip if need be.
+Opening begin_opening(const std::filesystem::path& path, std::string dataset = "");
+
+/// By content. Null for a file in no known format.
+std::unique_ptr<Reader> open_recognised(const Opening& file);
+
+}  // namespace quell::io

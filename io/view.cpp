@@ -1,0 +1,173 @@
+#include "io/view.h"
+
+#include "core/image.h"
+#include "io/base/metadata.h"
+#include "io/base/text.h"
+#include "io/base/units.h"
+
+namespace quell::io {
+namespace {
+
+/// For each of kAxes, the place of the stored axis that it shows.
+using AxisMap = std::array<int, 5>;
+constexpr AxisMap kUnchanged{0, 1, 2, 3, 4};
+
+AxisMap map_axes(std::string stored, std::string named) {
+  // Axes of length 1 that keep their name come first; the rest pair up in order.
+  for (const char axis : kAxes) {
+    if (stored.find(axis) == std::string::npos && named.find(axis) == std::string::npos) {
+      stored += axis;
+      named += axis;
+    }
+  }
+  for (const char axis : kAxes) {
+    if (stored.find(axis) == std::string::npos) stored += axis;
+    if (named.find(axis) == std::string::npos) named += axis;
+  }
+  AxisMap map{};
+  for (std::size_t i = 0; i < kAxes.size(); ++i) {
+    map[kAxes.find(named[i])] = static_cast<int>(kAxes.find(stored[i]));
+  }
+  return map;
+}
+
+class View final : public Reader {
+ public:
+  View(std::unique_ptr<Reader> stored, std::filesystem::path path, const ReadOptions& options)
+      : stored_(std::move(stored)), path_(std::move(path)) {
+    image = stored_->image;
+    about = stored_->about;
+    if (!options.axes.empty() && options.axes != about.axes) rename(options.axes);
+    respace(options);
+    crop(options.crop);
+    if (!has_spacing(image) && options.unit.empty()) image.unit.clear();
+  }
+
+  void read(const Region& region, std::byte* samples) const override {
+    naming("read", path_, [&] {
+      if (!contains(whole(image.sizes), region)) {
+        refuse("the region is not inside its {}", describe(image.sizes));
+      }
+      read_stored({region.origin + origin_, region.size}, samples);
+    });
+  }
+
+ private:
+  void read_stored(const Region& region, std::byte* samples) const {
+    PerAxis first{}, lengths{};
+    std::vector<int> order;
+    for (int axis = 0; axis < 5; ++axis) {
+      first[map_[axis]] = per_axis(region.origin)[axis];
+      lengths[map_[axis]] = per_axis(region.size)[axis];
+      if (lengths[map_[axis]] > 1) order.push_back(map_[axis]);
+    }
+    const Region wanted{to_position(first), to_shape(lengths)};
+    if (std::ranges::is_sorted(order)) return stored_->read(wanted, samples);
+
+    const Index width = size_of(image.dtype);
+    const HostBytes scratch = allocate_host(wanted.size.count() * width);
+    stored_->read(wanted, scratch.get());
+    const PerAxis as_stored = strides_of(kAxes, wanted.size, width);
+    PerAxis strides{};
+    for (int axis = 0; axis < 5; ++axis) strides[axis] = as_stored[map_[axis]];
+    copy_strided(scratch.get(), strides, samples, strides_of(kAxes, region.size, width),
+                 region.size, width);
+  }
+
+  void rename(const std::string& axes) {
+    const ImageInfo& old = stored_->image;
+    if (axes.size() != about.axes.size()) {
+      std::vector<std::string> lengths;
+      for (const char axis : about.axes) {
+        lengths.push_back(fmt::format("{} = {}", axis, length_along(axis, old.sizes)));
+      }
+      throw UsageError(fmt::format("--axes {} names {} axes, but '{}' has {}: {}.", axes,
+                                   axes.size(), path_.string(), about.axes.size(),
+                                   listed(lengths, 5)));
+    }
+    map_ = map_axes(about.axes, parse_axes(axes));
+    PerAxis sizes{};
+    for (int axis = 0; axis < 5; ++axis) sizes[axis] = per_axis(old.sizes)[map_[axis]];
+    image.sizes = to_shape(sizes);
+    checked_bytes(image.sizes, image.dtype);
+
+    // Spacing and direction stay with the stored axis, as long as it is still a spatial one.
+    const auto old_place = placement_of(old);
+    auto place = old_place;
+    for (int axis = 0; axis < 3; ++axis) {
+      const int from = 4 - map_[4 - axis];
+      image.spacing[axis] = from < 3 ? old.spacing[from] : std::nullopt;
+      if (from >= 3) place.reset();
+      if (place) place->axes[axis] = old_place->axes[from];
+    }
+    // A header describes the axes as they were.
+    std::erase_if(image.metadata, [](const auto& item) {
+      return item.first != kRecipe && item.first != kFrameInterval;
+    });
+    if (!entry(old, kHeaderKind).empty()) {
+      about.notes.push_back(
+          fmt::format("With its axes renamed, the rest of the {} header is not kept.",
+                      entry(old, kHeaderKind)));
+    }
+    if (place) set_placement(image, *place);
+    if (map_[0] != 0) set_frame_interval(image, {});
+    if (map_[1] != 1) image.rgb = image.alpha = false;
+    if (!image.array_axes.empty()) image.array_axes = axes;
+    about.axes = axes;
+    about.scattered_planes |= axes.back() == 'Z' || axes.back() == 'T';
+  }
+
+  void respace(const ReadOptions& options) {
+    const bool has_new_spacing = options.spacing != Spacing{};
+    // Beside a new spacing, the axes left alone keep their length. Alone, a unit only relabels.
+    if (!options.unit.empty()) {
+      const std::string unit = canonical_unit(options.unit);
+      if (has_new_spacing) change_unit(image, unit);
+      image.unit = unit;
+    }
+    for (int axis = 0; axis < 3; ++axis) {
+      if (options.spacing[axis]) image.spacing[axis] = options.spacing[axis];
+    }
+  }
+
+  void crop(const Crop& ranges) {
+    PerAxis first{}, sizes = per_axis(image.sizes);
+    for (int axis = 0; axis < 3; ++axis) {
+      Index& length = sizes[4 - axis];
+      const Index start = ranges[axis].first, end = ranges[axis].end.value_or(length);
+      if (start < 0 || start >= end || end > length) {
+        throw UsageError(fmt::format("--crop asks for {}:{} along {}, but '{}' has 0:{}.", start,
+                                     end, "xyz"[axis], path_.string(), length));
+      }
+      first[4 - axis] = start;
+      length = end - start;
+    }
+    if (to_shape(sizes) == image.sizes) return;
+    image.sizes = to_shape(sizes);
+    origin_ = to_position(first);
+    const Vector shift{static_cast<double>(origin_.x), static_cast<double>(origin_.y),
+                       static_cast<double>(origin_.z)};
+    set_entry(image, kCropOrigin, to_text(shift));
+    if (auto place = placement_of(image)) {
+      const Affine affine = affine_of(*place, image);
+      for (int row = 0; row < 3; ++row) {
+        for (int axis = 0; axis < 3; ++axis) place->origin[row] += affine[row][axis] * shift[axis];
+      }
+      set_placement(image, *place);
+    }
+  }
+
+  std::unique_ptr<Reader> stored_;
+  std::filesystem::path path_;
+  AxisMap map_ = kUnchanged;
+  Position origin_;
+};
+
+}  // namespace
+
+std::unique_ptr<ImageFile> view_of(std::unique_ptr<Reader> stored,
+                                   const std::filesystem::path& path, const ReadOptions& options) {
+  return std::make_unique<View>(std::move(stored), path, options);
+}
+
+}  // namespace quell::io

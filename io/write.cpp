@@ -1,0 +1,154 @@
+#include "io/write.h"
+
+#include "core/image.h"
+#include "io/atomic_file.h"
+#include "io/base/text.h"
+#include "io/formats/formats.h"
+#include "io/open.h"
+#include "io/writable.h"
+
+namespace quell {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace io;
+
+/// Small enough to stay in the cache between reading and writing.
+constexpr Index kBlockBytes = Index{1} << 20;
+/// Enough planes for every core to decode some.
+constexpr Index kCompressedBlockBytes = Index{32} << 20;
+constexpr Index kScatteredBlockBytes = Index{256} << 20;
+
+void require_room(const fs::path& place, const WritePlan& plan) {
+  if (plan.compressed) return;
+  std::error_code error;
+  const fs::space_info space = fs::space(place, error);
+  if (!error && space.capacity > 0 && space.available < static_cast<std::uintmax_t>(plan.bytes)) {
+    refuse("it needs {}, and its disk has {} free", format_bytes(plan.bytes),
+           format_bytes(static_cast<Index>(space.available)));
+  }
+}
+
+class Output final : public OutputImage {
+ public:
+  Output(const fs::path& path, const ImageInfo& info, const WriteOptions& options)
+      : path_(path),
+        plan_(plan_write(path, info, options)),
+        file_(path, options.overwrite,
+              plan_.format->extensions.empty() ? AtomicFile::Kind::folder : AtomicFile::Kind::file),
+        recipe_(options.recipe.empty() ? stored_recipe(info) : ascii_json(options.recipe)) {
+    naming("write", path_, [&] {
+      require_room(file_.temporary(), plan_);
+      writer_ = writable_for(*plan_.format)
+                    .create({file_.temporary(), lower_case(writable_extension(path)), plan_.info,
+                             recipe_, options.jpeg_quality});
+    });
+  }
+
+  const WritePlan& plan() const override { return plan_; }
+  void set_recipe(std::string recipe) override { recipe_ = ascii_json(recipe); }
+
+  void write(const Region& region, const std::byte* samples) override {
+    naming("write", path_, [&] {
+      const Shape& sizes = info().sizes;
+      if (!writer_ || !contains(whole(sizes), region) || region.size.x != sizes.x ||
+          region.size.y != sizes.y) {
+        refuse("it takes only whole planes of its {}, before it is finished", describe(sizes));
+      }
+      writer_->write(region, samples);
+      written_ += region.size.count();
+    });
+  }
+
+  void commit() override {
+    naming("write", path_, [&] {
+      if (!writer_ || written_ != info().sizes.count()) refuse("not every plane was written once");
+      std::exchange(writer_, nullptr)->finish(recipe_);
+    });
+    file_.commit();
+  }
+
+ private:
+  fs::path path_;
+  WritePlan plan_;
+  AtomicFile file_;
+  std::string recipe_;
+  std::unique_ptr<Writer> writer_;
+  Index written_ = 0;
+};
+
+/// Whole planes, with all channels together where they fit, since files often interleave them.
+Shape block_for(const Source& source, const Sink& sink) {
+  const auto* file = dynamic_cast<const ImageFile*>(&source);
+  const Index budget = file == nullptr                    ? kBlockBytes
+                       : file->details().scattered_planes ? kScatteredBlockBytes
+                       : file->details().compressed       ? kCompressedBlockBytes
+                                                          : kBlockBytes;
+  const Shape& sizes = source.info().sizes;
+  const Index plane =
+      sizes.x * sizes.y * std::max(size_of(source.info().dtype), size_of(sink.info().dtype));
+  Shape block{.y = sizes.y, .x = sizes.x};
+  block.c = std::clamp<Index>(kScatteredBlockBytes / plane, 1, sizes.c);
+  block.z = std::clamp<Index>(budget / (plane * block.c), 1, sizes.z);
+  block.t = std::clamp<Index>(budget / (plane * block.c * block.z), 1, sizes.t);
+  return block;
+}
+
+}  // namespace
+
+std::unique_ptr<OutputImage> create_image(const fs::path& path, const ImageInfo& info,
+                                          const WriteOptions& options) {
+  return std::make_unique<Output>(path, info, options);
+}
+
+Losses copy_image(const Source& source, Sink& sink, const std::stop_token& stop,
+                  const std::function<void(double)>& progress) {
+  const Shape& sizes = source.info().sizes;
+  if (sizes != sink.info().sizes) {
+    throw Error(fmt::format("An image of {} cannot be copied into one of {}.", describe(sizes),
+                            describe(sink.info().sizes)));
+  }
+  const Encoding from = encoding_of(source.info()), to = encoding_of(sink.info());
+  const Shape block = block_for(source, sink);
+  const Shape grid{divide_up(sizes.t, block.t), divide_up(sizes.c, block.c),
+                   divide_up(sizes.z, block.z)};
+  HostBytes stored, converted;
+  Losses losses;
+  for (Index i = 0; i < grid.count(); ++i) {
+    if (stop.stop_requested()) throw Cancelled();
+    const Position cell = position_of(i, grid);
+    const Position at{cell.t * block.t, cell.c * block.c, cell.z * block.z};
+    const Region region{at,
+                        {std::min(block.t, sizes.t - at.t), std::min(block.c, sizes.c - at.c),
+                         std::min(block.z, sizes.z - at.z), sizes.y, sizes.x}};
+    const std::byte* samples = source.view(region);
+    if (samples == nullptr) {
+      if (!stored) stored = allocate_host(block.count() * size_of(from.dtype));
+      source.read(region, stored.get());
+      samples = stored.get();
+    }
+    if (from != to) {
+      if (!converted) converted = allocate_host(block.count() * size_of(to.dtype));
+      losses += convert(samples, from, converted.get(), to, region.size.count());
+      samples = converted.get();
+    }
+    sink.write(region, samples);
+    if (progress) progress(static_cast<double>(i + 1) / static_cast<double>(grid.count()));
+  }
+  return losses;
+}
+
+std::vector<std::string> describe(const Losses& losses, DType dtype) {
+  std::vector<std::string> sentences;
+  const auto add = [&](Index count, std::string_view noun, std::string_view fate) {
+    if (count == 0) return;
+    sentences.push_back(fmt::format("{} {}{} {} {}.", count, noun, count == 1 ? " was" : "s were",
+                                    fate, name_of(dtype)));
+  };
+  add(losses.clipped, "value", "clipped to the range of");
+  add(losses.rounded, "value", "rounded to fit");
+  add(losses.not_a_number, "NaN", "stored as 0 in");
+  return sentences;
+}
+
+}  // namespace quell

@@ -1,0 +1,159 @@
+#include <cmath>
+
+#include "core/sample_cast.h"
+#include "io/base/metadata.h"
+#include "io/base/text.h"
+#include "io/base/units.h"
+#include "io/open.h"
+#include "io/writable.h"
+
+namespace quell {
+namespace {
+
+using namespace io;
+
+std::pair<double, double> range_of(DType type) {
+  return with_type(type, []<class T>(T) {
+    if constexpr (std::is_integral_v<T>) {
+      return std::pair<double, double>(std::numeric_limits<T>::lowest(), highest<T>());
+    } else {
+      return std::pair(-highest<T>(), highest<T>());
+    }
+  });
+}
+
+bool holds_all(DType wide, DType narrow) {
+  if (wide == narrow) return true;
+  if (is_float(wide)) return size_of(wide) > size_of(narrow);
+  return !is_float(narrow) && range_of(wide).first <= range_of(narrow).first &&
+         range_of(wide).second >= range_of(narrow).second;
+}
+
+bool has_type(const Writable& target, DType type) {
+  return target.types.empty() || std::ranges::count(target.types, type) != 0;
+}
+
+std::string type_names(const Writable& target) {
+  std::vector<std::string> names;
+  names.reserve(target.types.size());
+  for (const DType type : target.types) names.emplace_back(name_of(type));
+  return listed(names, names.size());
+}
+
+/// The type nearest to `wanted` that the format has.
+DType fitting_type(const Writable& target, DType wanted) {
+  if (has_type(target, wanted)) return wanted;
+  for (const DType type : target.types) {
+    if (holds_all(type, wanted)) return type;
+  }
+  const DType widest = target.types.back();
+  if (is_float(widest)) return widest;
+  refuse(
+      "{} holds only {}, and the values are {}; add --rescale lo,hi to map them or --dtype {} to "
+      "round and clip them",
+      target.format.name, type_names(target), name_of(wanted), name_of(widest));
+}
+
+void plan_rescale(WritePlan& plan, const Writable& target, const WriteOptions& options) {
+  ImageInfo& info = plan.info;
+  const bool only_integers = !has_type(target, DType::float32);
+  if (options.dtype) {
+    info.dtype = *options.dtype;
+  } else if (!has_type(target, info.dtype)) {
+    info.dtype = only_integers ? target.types.back() : fitting_type(target, info.dtype);
+  }
+  if (is_float(info.dtype)) refuse("--rescale needs an integer type, such as --dtype uint16");
+  const auto [low, high] = *options.rescale;
+  const auto [least, most] = range_of(info.dtype);
+  const double slope = (high - low) / (most - least);
+  if (!std::isnormal(slope) || slope < 0) refuse("--rescale needs a rising range");
+  info.scaling = {slope, low - least * slope};
+}
+
+void plan_encoding(WritePlan& plan, const Writable& target, const WriteOptions& options) {
+  ImageInfo& info = plan.info;
+  const DType stored = info.dtype;
+  const std::string_view name = target.format.name;
+  if (options.dtype && !has_type(target, *options.dtype)) {
+    refuse("{} holds only {}, not {}", name, type_names(target), name_of(*options.dtype));
+  }
+  if (options.rescale) return plan_rescale(plan, target, options);
+
+  const bool keeps_scaling =
+      (target.holds & kAppliesScaling) != 0 ||
+      ((target.holds & kHoldsScaling) != 0 && entry(info, kHeaderKind) == target.header_kind);
+  if (options.dtype) {
+    info.dtype = *options.dtype;
+    if (!keeps_scaling || info.dtype != stored) info.scaling = {};
+  } else if (info.scaling != Scaling{} && !keeps_scaling) {
+    const bool is_wide = size_of(stored) > 2 && stored != DType::float32;
+    info.dtype = fitting_type(target, is_wide ? DType::float64 : DType::float32);
+    plan.notes.push_back(
+        fmt::format("The scale (slope {:g}, intercept {:g}) is applied, so the values are {}.",
+                    info.scaling.slope, info.scaling.intercept, name_of(info.dtype)));
+    info.scaling = {};
+  } else if (!has_type(target, stored)) {
+    info.dtype = fitting_type(target, stored);
+    plan.notes.push_back(fmt::format("{} has no {}, so the values are stored as {}.", name,
+                                     name_of(stored), name_of(info.dtype)));
+  }
+}
+
+void note_what_is_left_out(WritePlan& plan, const Writable& target) {
+  ImageInfo& info = plan.info;
+  const auto lacks = [&](Holds what) { return (target.holds & what) == 0; };
+  std::vector<std::string> lost;
+  if (lacks(kHoldsSpacing) && has_spacing(info)) lost.emplace_back("the spacing");
+  if (const auto place = placement_of(info);
+      lacks(kHoldsPlacement) && place && *place != Placement{}) {
+    lost.emplace_back("the position in space");
+  }
+  if (lacks(kHoldsFrameInterval) && frame_interval(info) && info.sizes.t > 1) {
+    lost.emplace_back("the frame interval");
+  }
+  const std::string_view kind = entry(info, kHeaderKind);
+  const bool has_more = std::ranges::any_of(info.metadata, [&](const auto& item) {
+    return item.first.starts_with(lower_case(kind) + '/');
+  });
+  if (has_more && kind != target.header_kind) {
+    lost.push_back(fmt::format("the rest of the {} header", kind));
+  }
+  if (!lost.empty()) {
+    plan.notes.push_back(
+        fmt::format("Left out of the {} output: {}.", target.format.name, listed(lost)));
+  }
+}
+
+}  // namespace
+
+Rescale parse_rescale(std::string_view text) {
+  const auto ends = to_numbers(text, ',');
+  if (ends.size() != 2 || ends[0] >= ends[1]) {
+    throw UsageError(
+        fmt::format("--rescale takes two rising numbers lo,hi, such as -1,1, not '{}'.", text));
+  }
+  return {ends[0], ends[1]};
+}
+
+WritePlan plan_write(const std::filesystem::path& path, const ImageInfo& info,
+                     const WriteOptions& options) {
+  WritePlan plan{&format_for(path), info};
+  const Writable& target = writable_for(*plan.format);
+  naming<UsageError>("write", path, [&] {
+    plan_encoding(plan, target, options);
+    plan.bytes = checked_bytes(info.sizes, plan.info.dtype);
+    note_what_is_left_out(plan, target);
+    target.plan(plan);
+  });
+  plan.compressed |= lower_case(writable_extension(path)).ends_with(".gz");
+  if (options.rescale) {
+    plan.notes.push_back(fmt::format(
+        "Value = stored {} × {} {} {}; {}.", name_of(plan.info.dtype), plan.info.scaling.slope,
+        plan.info.scaling.intercept < 0 ? '-' : '+', std::fabs(plan.info.scaling.intercept),
+        (target.holds & kHoldsScaling) != 0 ? "the file records this scale"
+                                            : "note this scale, since the file cannot record it"));
+  }
+  return plan;
+}
+
+}  // namespace quell
