@@ -36,7 +36,7 @@ struct Fields {
 
 /// A scheme's coefficients for one iteration, in a form that needs no template.
 struct PackedCoefficients {
-  std::byte bytes[160]{};
+  alignas(4) std::byte bytes[160]{};
 
   template <class Coefficients>
   static PackedCoefficients of(const Coefficients& coefficients) {

@@ -79,8 +79,15 @@ TEST_P(Checkpoints, TheEnergyIsThatOfTheResult) {
   check("fgp-tv", {{"norm", "aniso"}},
         [](double x, double y) { return 0.05 * (std::abs(x) + std::abs(y)); });
   check("tnv", {}, [](double x, double y) { return 0.1 * std::hypot(x, y); });
-  check("ndf", {{"penalty", "linear"}},
-        [](double x, double y) { return 0.05 * (x * x + y * y) / 2; });
+
+  // ndf averages over the forward and the backward slopes.
+  const Solved diffused =
+      solve(backend(), input, recipe_of("ndf", {{"lambda", 0.3}, {"penalty", "linear"}}));
+  const auto quadratic = [](double x, double y) { return 0.3 * (x * x + y * y) / 2; };
+  const std::vector<double>&u = diffused.values, f = values_of(input);
+  const double both = energy_of(u, f, true, quadratic) +
+                      energy_of({u.rbegin(), u.rend()}, {f.rbegin(), f.rend()}, true, quadratic);
+  EXPECT_NEAR(diffused.report.history.back().energy.value() / both, 0.5, 1e-5);
 }
 
 TEST_P(Checkpoints, NdfNeverRaisesItsEnergy) {
