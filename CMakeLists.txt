@@ -9,12 +9,14 @@ endif()
 project(Quell VERSION 0.1.0 LANGUAGES C CXX)
 
 option(QUELL_CUDA "Build the GPU back end where nvcc is found" ON)
+option(QUELL_CUDA_RELEASE "Carry code for every GPU from sm_75 to sm_120, and PTX" OFF)
 option(QUELL_FILES "Build the file formats and the command line" ON)
 option(QUELL_GUI "Build the window" ON)
 option(QUELL_TESTS "Build the tests and quell-bench" ON)
 set(QUELL_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 
 include(cmake/Compiler.cmake)
+include(cmake/Cuda.cmake)
 include(cmake/Methods.cmake)
 
 find_package(fmt REQUIRED)

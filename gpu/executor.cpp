@@ -1,0 +1,164 @@
+#include "gpu/executor.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "gpu/march_launch.h"
+
+namespace quell::gpu {
+namespace {
+
+using stencil::PackedCoefficients;
+using stencil::Sweep;
+using Tally = stencil::Tally<double>;
+
+constexpr int kConvertThreads = 256;
+
+/// Depends on the frame's size alone, so that sums over the blocks repeat exactly.
+SweepArguments blocks_for(const stencil::Grid& grid, int most_rows_per_thread) {
+  SweepArguments arguments;
+  arguments.rows_per_thread = static_cast<int>(std::clamp<Index>(
+      grid.frame_stride() >> 18, std::min(4, most_rows_per_thread), most_rows_per_thread));
+  arguments.across = divide_up(grid.pitch, kSweepColumns);
+  arguments.down = divide_up(grid.rows_per_frame(), kSweepRows * arguments.rows_per_thread);
+  return arguments;
+}
+
+SweepArguments measure_blocks(const stencil::Grid& grid) { return blocks_for(grid, 64); }
+
+/// Those of the frames, then those of the blocks.
+Index tally_bytes(const stencil::Grid& grid) {
+  const SweepArguments blocks = measure_blocks(grid);
+  return (Index{blocks.across} * blocks.down + 1) * grid.frames * Index{sizeof(Tally)};
+}
+
+class GpuExecutor final : public Executor {
+ public:
+  GpuExecutor(const Layout& layout, const Kernels& kernels, const Device& device, Staging& staging)
+      : grid_(layout.grid), kernels_(kernels), device_(device), staging_(staging) {
+    device.select();
+    stream_ = make_stream();
+    memory_ = device.allocate(layout.bytes(), stream_.get());
+    tallies_ = device.allocate(tally_bytes(grid_), stream_.get());
+    for (const MarchKernel& kernel : kernels.marches) {
+      if (const auto launch = plan_launch(kernel, grid_, device)) launches_.push_back(*launch);
+    }
+  }
+
+  float* memory() override { return reinterpret_cast<float*>(memory_.get()); }
+
+  Index upload(const SampleRun& run, const std::byte* samples) override {
+    return counting_losses([&] {
+      staging_.upload(samples, run.count, size_of(run.dtype),
+                      converter(run, decode_kernel(run.dtype)));
+    });
+  }
+
+  Index download(const SampleRun& run, std::byte* samples) override {
+    return counting_losses([&] {
+      staging_.download(samples, run.count, size_of(run.dtype),
+                        converter(run, encode_kernel(run.dtype)));
+    });
+  }
+
+  void sweep(int kind, const Sweep& sweep, const PackedCoefficients& coefficients) override {
+    launch_sweep(kernels_.sweeps[kind], blocks_for(grid_, launches_.empty() ? 1 : 4), sweep,
+                 coefficients);
+  }
+
+  std::vector<Tally> measure(const Sweep& sweep, const PackedCoefficients& coefficients) override {
+    auto* totals = reinterpret_cast<Tally*>(tallies_.get());
+    SweepArguments blocks = measure_blocks(grid_);
+    blocks.tallies = totals + grid_.frames;
+    launch_sweep(kernels_.measure, blocks, sweep, coefficients);
+    launch(fold_kernel(), grid_.frames, {kSweepColumns, kSweepRows}, 0, stream_.get(),
+           FoldArguments{blocks.tallies, blocks.across * blocks.down, totals});
+    std::vector<Tally> frames(grid_.frames);
+    fetch(frames.data(), totals, frames.size() * sizeof(Tally));
+    return frames;
+  }
+
+  int pass_depth(int remaining) const override { return launch_for(remaining).kernel.depth; }
+
+  void march(const stencil::Fields& fields, std::span<const PackedCoefficients> levels) override {
+    device_.select();
+    const MarchLaunch& plan = launch_for(static_cast<int>(levels.size()));
+    MarchArguments arguments{
+        grid_, fields, {plan.tiles[0], plan.tiles[1], plan.tiles[2]}, plan.run};
+    std::ranges::copy(levels, arguments.levels);
+    launch(plan.kernel.function, plan.blocks(grid_), dim3(plan.kernel.lanes, plan.kernel.rows),
+           plan.kernel.shared_bytes, stream_.get(), arguments);
+  }
+
+  void wait() override { check(cudaStreamSynchronize(stream_.get())); }
+
+ private:
+  const MarchLaunch& launch_for(int iterations) const {
+    const auto found = std::ranges::find_if(
+        launches_, [&](const MarchLaunch& each) { return each.kernel.depth <= iterations; });
+    if (found == launches_.end())
+      throw Error("This GPU has too little shared memory for the method.");
+    return *found;
+  }
+
+  void launch_sweep(const void* kernel, SweepArguments arguments, const Sweep& sweep,
+                    const PackedCoefficients& coefficients) {
+    device_.select();
+    arguments.sweep = sweep;
+    arguments.coefficients = coefficients;
+    launch(kernel, Index{arguments.across} * arguments.down * grid_.frames,
+           {kSweepColumns, kSweepRows}, 0, stream_.get(), arguments);
+  }
+
+  void fetch(void* to, const void* from, std::size_t bytes) {
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, stream_.get()));
+    wait();
+  }
+
+  /// Borrows the tallies' memory, which holds nothing between measurements.
+  unsigned long long* losses() const {
+    return reinterpret_cast<unsigned long long*>(tallies_.get());
+  }
+
+  template <class Move>
+  Index counting_losses(Move move) {
+    device_.select();
+    unsigned long long count = 0;
+    check(cudaMemsetAsync(losses(), 0, sizeof count, stream_.get()));
+    wait();
+    move();
+    fetch(&count, losses(), sizeof count);
+    return static_cast<Index>(count);
+  }
+
+  Staging::Work converter(const SampleRun& run, const void* kernel) const {
+    return [this, &run, kernel](const Staging::Chunk& chunk) {
+      const Index first = run.first + chunk.first, length = grid_.size[0];
+      launch(kernel, divide_up<Index>(chunk.count, kConvertThreads), kConvertThreads, 0,
+             chunk.stream,
+             ConvertArguments{chunk.bytes, run.field + first / length * grid_.pitch,
+                              static_cast<unsigned>(first % length),
+                              static_cast<unsigned>(chunk.count), static_cast<unsigned>(length),
+                              static_cast<unsigned>(grid_.pitch), run.scaling, losses()});
+    };
+  }
+
+  stencil::Grid grid_;
+  Kernels kernels_;
+  const Device& device_;
+  Staging& staging_;
+  Stream stream_;
+  DeviceBytes memory_, tallies_;
+  std::vector<MarchLaunch> launches_;
+};
+
+}  // namespace
+
+std::unique_ptr<Executor> make_executor(const Layout& layout, const Kernels& kernels,
+                                        const Device& device, Staging& staging) {
+  return std::make_unique<GpuExecutor>(layout, kernels, device, staging);
+}
+
+Index executor_bytes(const Layout& layout) { return layout.bytes() + tally_bytes(layout.grid); }
+
+}  // namespace quell::gpu

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <vector>
+
+#include "core/source.h"
+#include "core/stencil/footprint.h"
+#include "core/stencil/launch.h"
+
+// The kernels that nvcc compiles, as the rest of the back end sees them.
+namespace quell::gpu {
+
+/// Rows are a multiple of this, so that each begins a 32-byte sector.
+constexpr int kRowMultiple = 8;
+constexpr int kDeepestPass = 8;
+
+/// One axis of a block's tile. A tile at the image's border keeps its halo on that side too.
+struct TileAxis {
+  int length = 1, before = 0, after = 0;
+
+  QUELL_SHARED constexpr int step() const { return length - before - after; }
+  constexpr int tiles(int size) const {
+    return size <= length ? 1 : divide_up(size - before - after, step());
+  }
+};
+
+struct MarchArguments {
+  stencil::Grid grid;
+  stencil::Fields fields;
+  /// Along x and y, and the runs of planes along z.
+  int tiles[3]{};
+  int run = 0;
+  stencil::PackedCoefficients levels[kDeepestPass];
+};
+
+struct MarchKernel {
+  const void* function = nullptr;
+  int depth = 0;
+  TileAxis x, y;
+  int lanes = 0, rows = 0, shared_bytes = 0;
+  /// The steps that a run takes beyond its own planes.
+  int lead = 0;
+};
+
+constexpr int kSweepColumns = 64, kSweepRows = 4;
+
+struct SweepArguments {
+  stencil::Sweep sweep;
+  stencil::PackedCoefficients coefficients;
+  int rows_per_thread = 1;
+  /// A frame's blocks.
+  int across = 0, down = 0;
+  /// A measurement leaves one for each block.
+  stencil::Tally<double>* tallies = nullptr;
+};
+
+struct Kernels {
+  /// Deepest first. The last has a depth of 1 and fits any GPU.
+  std::vector<MarchKernel> marches;
+  const void* sweeps[stencil::kFirstStageSweep + stencil::kMostStages]{};
+  const void* measure = nullptr;
+};
+
+#define QUELL_METHOD(name) Kernels name(const stencil::Variant& variant);
+#include "core/methods/table.def"
+#undef QUELL_METHOD
+
+/// Block i folds the tallies of frame i into `totals[i]`.
+struct FoldArguments {
+  const stencil::Tally<double>* tallies = nullptr;
+  int per_frame = 0;
+  stencil::Tally<double>* totals = nullptr;
+};
+const void* fold_kernel();
+
+/// Between dense samples on the device and the padded rows of a field.
+struct ConvertArguments {
+  std::byte* samples = nullptr;
+  /// The first sample's row.
+  float* row = nullptr;
+  unsigned x = 0, count = 0, length = 0, pitch = 0;
+  Scaling scaling;
+  /// Counts the samples that are unusable, or clipped.
+  unsigned long long* losses = nullptr;
+};
+const void* decode_kernel(DType dtype);
+const void* encode_kernel(DType dtype);
+
+}  // namespace quell::gpu

@@ -1,0 +1,62 @@
+#include "gpu/runtime.h"
+
+#include <fmt/format.h>
+
+#include "core/error.h"
+
+namespace quell::gpu {
+
+void check(cudaError_t status) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();
+  if (status == cudaErrorMemoryAllocation) throw OutOfMemory("The GPU has too little free memory.");
+  throw Error(fmt::format("The GPU failed: {}.", cudaGetErrorString(status)));
+}
+
+Stream make_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  return Stream(stream);
+}
+
+PinnedBytes allocate_pinned(Index bytes) {
+  void* memory = nullptr;
+  check(cudaMallocHost(&memory, bytes));
+  return PinnedBytes(static_cast<std::byte*>(memory));
+}
+
+Device::Device(GpuInfo info) : info_(std::move(info)) {
+  select();
+  check(
+      cudaDeviceGetAttribute(&shared_bytes_, cudaDevAttrMaxSharedMemoryPerBlockOptin, info_.index));
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location.type = cudaMemLocationTypeDevice;
+  properties.location.id = info_.index;
+  cudaMemPool_t pool = nullptr;
+  check(cudaMemPoolCreate(&pool, &properties));
+  pool_.reset(pool);
+  // An idle window should leave most of the GPU to others.
+  std::uint64_t kept = info_.memory / 4;
+  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept));
+}
+
+void Device::select() const { check(cudaSetDevice(info_.index)); }
+
+Index Device::free_memory() const {
+  select();
+  std::size_t free = 0, total = 0;
+  std::uint64_t reserved = 0, used = 0;
+  check(cudaMemGetInfo(&free, &total));
+  check(cudaMemPoolGetAttribute(pool_.get(), cudaMemPoolAttrReservedMemCurrent, &reserved));
+  check(cudaMemPoolGetAttribute(pool_.get(), cudaMemPoolAttrUsedMemCurrent, &used));
+  return static_cast<Index>(free + reserved - used);
+}
+
+DeviceBytes Device::allocate(Index bytes, cudaStream_t stream) const {
+  void* memory = nullptr;
+  check(cudaMallocFromPoolAsync(&memory, std::max<Index>(bytes, 1), pool_.get(), stream));
+  return {static_cast<std::byte*>(memory), {stream}};
+}
+
+}  // namespace quell::gpu

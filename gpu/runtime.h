@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <memory>
+
+#include "core/devices.h"
+
+// CUDA's resources, owned, and its failures as exceptions.
+namespace quell::gpu {
+
+/// Throws OutOfMemory or Error, and clears the failure so that later calls can succeed.
+void check(cudaError_t status);
+
+template <auto Release>
+struct Releaser {
+  template <class Handle>
+  void operator()(Handle handle) const {
+    Release(handle);
+  }
+};
+
+using Stream = std::unique_ptr<CUstream_st, Releaser<cudaStreamDestroy>>;
+using PinnedBytes = std::unique_ptr<std::byte, Releaser<cudaFreeHost>>;
+
+Stream make_stream();
+PinnedBytes allocate_pinned(Index bytes);
+
+/// Returns memory to its pool once the stream's work is done.
+struct ReturnToPool {
+  cudaStream_t stream = nullptr;
+
+  void operator()(std::byte* bytes) const { cudaFreeAsync(bytes, stream); }
+};
+using DeviceBytes = std::unique_ptr<std::byte, ReturnToPool>;
+
+/// One GPU, and a pool that keeps freed memory for the next job.
+class Device {
+ public:
+  explicit Device(GpuInfo info);
+
+  const GpuInfo& info() const { return info_; }
+  /// The most that one block can have.
+  int shared_bytes() const { return shared_bytes_; }
+  /// Directs the calling thread's work here.
+  void select() const;
+
+  Index free_memory() const;
+  /// For work on `stream`, which must outlive it.
+  DeviceBytes allocate(Index bytes, cudaStream_t stream) const;
+
+ private:
+  GpuInfo info_;
+  int shared_bytes_ = 0;
+  std::unique_ptr<CUmemPoolHandle_st, Releaser<cudaMemPoolDestroy>> pool_;
+};
+
+template <class Arguments>
+void launch(const void* kernel, Index blocks, dim3 threads, int shared_bytes, cudaStream_t stream,
+            Arguments arguments) {
+  void* pointers[]{&arguments};
+  check(cudaLaunchKernel(kernel, dim3(static_cast<unsigned>(blocks)), threads, pointers,
+                         shared_bytes, stream));
+}
+
+}  // namespace quell::gpu

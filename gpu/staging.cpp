@@ -1,0 +1,69 @@
+#include "gpu/staging.h"
+
+#include <omp.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace quell::gpu {
+namespace {
+
+constexpr Index kSmallestChunk = Index{512} << 10, kLargestChunk = Index{2} << 20;
+/// Enough to fill PCIe 5 at the rate that one core copies.
+constexpr int kMostLanes = 12;
+
+}  // namespace
+
+Staging::Staging(const Device& device)
+    : device_(device), lanes_(std::clamp(omp_get_max_threads(), 2, kMostLanes)) {}
+
+void Staging::for_each_chunk(Index count, Index item_bytes,
+                             const std::function<void(const Chunk&, std::byte*)>& move) {
+  const std::scoped_lock lock(mutex_);
+  const auto lanes = static_cast<int>(lanes_.size());
+  const Index length = std::clamp(divide_up<Index>(count, lanes), kSmallestChunk / item_bytes,
+                                  kLargestChunk / item_bytes);
+  const Index chunks = divide_up(count, length);
+  std::exception_ptr failure;
+#pragma omp parallel for schedule(static, 1) num_threads(lanes) if (chunks > 1)
+  for (Index chunk = 0; chunk < chunks; ++chunk) {
+    try {
+      device_.select();
+      Lane& lane = lanes_[omp_get_thread_num()];
+      if (!lane.on_device) {
+        lane.stream = make_stream();
+        lane.pinned = allocate_pinned(kLargestChunk);
+        lane.on_device = device_.allocate(kLargestChunk, lane.stream.get());
+      }
+      move({chunk * length, std::min(length, count - chunk * length), lane.on_device.get(),
+            lane.stream.get()},
+           lane.pinned.get());
+    } catch (...) {
+#pragma omp critical
+      failure = std::current_exception();
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+void Staging::upload(const std::byte* items, Index count, Index item_bytes, const Work& consume) {
+  for_each_chunk(count, item_bytes, [&](const Chunk& chunk, std::byte* pinned) {
+    std::memcpy(pinned, items + chunk.first * item_bytes, chunk.count * item_bytes);
+    check(cudaMemcpyAsync(chunk.bytes, pinned, chunk.count * item_bytes, cudaMemcpyHostToDevice,
+                          chunk.stream));
+    consume(chunk);
+    check(cudaStreamSynchronize(chunk.stream));
+  });
+}
+
+void Staging::download(std::byte* items, Index count, Index item_bytes, const Work& produce) {
+  for_each_chunk(count, item_bytes, [&](const Chunk& chunk, std::byte* pinned) {
+    produce(chunk);
+    check(cudaMemcpyAsync(pinned, chunk.bytes, chunk.count * item_bytes, cudaMemcpyDeviceToHost,
+                          chunk.stream));
+    check(cudaStreamSynchronize(chunk.stream));
+    std::memcpy(items + chunk.first * item_bytes, pinned, chunk.count * item_bytes);
+  });
+}
+
+}  // namespace quell::gpu

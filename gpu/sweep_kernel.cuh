@@ -1,0 +1,146 @@
+#pragma once
+
+#include "gpu/block_fold.cuh"
+
+namespace quell::gpu {
+
+/// One voxel, straight from the fields in memory. One beyond the image is stood in for by the
+/// nearest.
+template <class Scheme, class Value>
+struct SweepAt {
+  using V = Value;
+  using Offset = stencil::Offset;
+  static constexpr int kAxes = Scheme::kAxes;
+
+  const stencil::Sweep& sweep;
+  /// Both on the grid's axes.
+  Offset voxel, shift;
+  /// Of `voxel` in a field.
+  Index here;
+
+  __device__ __forceinline__ Index stride(int axis) const {
+    return axis == 0 ? 1 : axis == 1 || kAxes == 2 ? sweep.grid.pitch : sweep.grid.plane_stride();
+  }
+
+  __device__ __forceinline__ Index index() const {
+    Index index = here;
+#pragma unroll
+    for (int axis = 0; axis < 3; ++axis) {
+      const int i = voxel.along[axis], d = shift.along[axis];
+      if (d != 0)
+        index += (d < 0 ? max(d, -i) : min(d, sweep.grid.size[axis] - 1 - i)) * stride(axis);
+    }
+    return index;
+  }
+
+  __device__ __forceinline__ SweepAt moved(const Offset& offset) const {
+    return {sweep, voxel, shift + stencil::on_grid<kAxes>(offset), here};
+  }
+
+  __device__ __forceinline__ V operator()(int field, const Offset& offset = {}) const {
+    return sweep.field<Scheme>(field)[moved(offset).index()];
+  }
+  __device__ __forceinline__ void set(int field, V value) const {
+    sweep.field<Scheme>(field)[here] = value;
+  }
+  __device__ __forceinline__ void emit(int channel, V value) const {
+    sweep.fields.spare[channel * sweep.grid.field_stride + here] = value;
+  }
+  __device__ __forceinline__ V centre(int channel) const { return sweep.centres[channel]; }
+
+  __device__ __forceinline__ V weight(int axis, int direction) const {
+    const int along = stencil::grid_axis<kAxes>(axis);
+    return stencil::link_weight(Scheme::kBorder, sweep.grid.weight[along],
+                                voxel.along[along] + shift.along[along], direction,
+                                sweep.grid.size[along]);
+  }
+  __device__ __forceinline__ V weight_ahead(int axis) const { return weight(axis, 1); }
+  __device__ __forceinline__ V weight_behind(int axis) const { return weight(axis, -1); }
+
+  __device__ __forceinline__ bool has_neighbour(const Offset& offset) const {
+    const Offset other = voxel + stencil::on_grid<kAxes>(offset);
+    bool inside = voxel.along[0] < sweep.grid.size[0];
+#pragma unroll
+    for (int axis = 0; axis < 3; ++axis)
+      inside &= other.along[axis] >= 0 && other.along[axis] < sweep.grid.size[axis];
+    return inside;
+  }
+
+  /// The whole warp answers alike, so that it takes one path.
+  __device__ __forceinline__ bool is_clear_of_border(const Offset& reach) const {
+    const bool clear = has_neighbour(reach) &&
+                       has_neighbour({{-reach.along[0], -reach.along[1], -reach.along[2]}});
+    return __all_sync(__activemask(), clear) != 0;
+  }
+
+  template <bool Clear>
+  __device__ __forceinline__ auto mirrored_row(int field, const Offset& along_axes) const {
+    const Offset offset = stencil::on_grid<kAxes>(along_axes);
+    const float* values = sweep.field<Scheme>(field) + here + offset.along[0];
+#pragma unroll
+    for (int axis = kAxes == 3 ? 1 : 2; axis < 3; ++axis) {
+      const int i = voxel.along[axis], d = offset.along[axis];
+      values += (Clear ? d : stencil::mirror(i + d, sweep.grid.size[axis]) - i) * stride(axis);
+    }
+    return [values, x = voxel.along[0] + offset.along[0], length = sweep.grid.size[0]](int dx) {
+      return __ldg(values + (Clear ? dx : stencil::mirror(x + dx, length) - x));
+    };
+  }
+
+  __device__ __forceinline__ V link_to(const Offset& along_axes) const {
+    const Offset offset = stencil::on_grid<kAxes>(along_axes);
+    return __int_as_float(static_cast<int>(offset.along[0] + offset.along[1] * stride(1) +
+                                           offset.along[2] * stride(2)));
+  }
+
+  __device__ __forceinline__ V follow(int field, V link) const {
+    return sweep.field<Scheme>(field)[here + __float_as_int(link)];
+  }
+};
+
+/// Calls `visit(at)` for each of this thread's voxels that lies before column `end`.
+template <class Scheme, class V, class Visit>
+__device__ __forceinline__ void visit_voxels(const SweepArguments& arguments, int end,
+                                             Visit visit) {
+  const stencil::Grid& grid = arguments.sweep.grid;
+  const unsigned band = blockIdx.x / arguments.across, frame = band / arguments.down;
+  const int x = blockIdx.x % arguments.across * kSweepColumns + threadIdx.x;
+  const int first = (band % arguments.down * kSweepRows + threadIdx.y) * arguments.rows_per_thread;
+  const int rows = x < end ? min(arguments.rows_per_thread, grid.rows_per_frame() - first) : 0;
+  int y = Scheme::kAxes == 3 ? first % grid.size[1] : 0,
+      z = Scheme::kAxes == 3 ? first / grid.size[1] : first;
+  Index here = frame * grid.frame_stride() + Index{first} * grid.pitch + x;
+  for (int row = 0; row < rows; ++row, here += grid.pitch) {
+    visit(SweepAt<Scheme, V>{arguments.sweep, {{x, y, z}}, {}, here});
+    if (Scheme::kAxes == 2 || ++y == grid.size[1]) {
+      y = 0;
+      ++z;
+    }
+  }
+}
+
+template <class Scheme>
+__device__ __forceinline__ const auto& coefficients_of(const SweepArguments& arguments) {
+  return *reinterpret_cast<const typename Scheme::Coefficients*>(arguments.coefficients.bytes);
+}
+
+template <class Scheme, class Stage>
+__global__ __launch_bounds__(kSweepColumns* kSweepRows) void sweep(
+    const __grid_constant__ SweepArguments arguments) {
+  visit_voxels<Scheme, float>(arguments, arguments.sweep.grid.pitch, [&](const auto& at) {
+    Stage::apply(at, coefficients_of<Scheme>(arguments));
+  });
+}
+
+template <class Scheme>
+__global__ __launch_bounds__(kSweepColumns* kSweepRows) void measure(
+    const __grid_constant__ SweepArguments arguments) {
+  stencil::Tally<double> tally;
+  visit_voxels<Scheme, double>(arguments, arguments.sweep.grid.size[0], [&](const auto& at) {
+    Scheme::measure(at, coefficients_of<Scheme>(arguments), tally);
+  });
+  tally = fold_block(tally);
+  if (threadIdx.x == 0 && threadIdx.y == 0) arguments.tallies[blockIdx.x] = tally;
+}
+
+}  // namespace quell::gpu

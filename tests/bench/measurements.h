@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/backend.h"
+#include "core/image.h"
+
+namespace quell::bench {
+
+struct Selection {
+  std::vector<std::string> methods;
+  /// Empty for each suite's own.
+  std::vector<Shape> sizes;
+  double seconds = 0;
+};
+
+struct Row {
+  std::string method;
+  Shape sizes;
+  std::string what;
+  double figure = 0;
+  std::string unit;
+};
+
+using Suite = void (*)(Backend& backend, const Selection& selection,
+                       const std::function<void(const Row&)>& add);
+
+const std::map<std::string, Suite>& suites();
+
+}  // namespace quell::bench
