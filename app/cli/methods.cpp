@@ -1,0 +1,70 @@
+#include <fmt/format.h>
+
+#include <memory>
+
+#include "app/cli/command.h"
+#include "app/cli/json_output.h"
+#include "core/error.h"
+
+namespace quell::cli {
+namespace {
+
+struct Flags {
+  bool json = false, markdown = false;
+};
+
+void print_plain(const Method& method) {
+  fmt::print("{}: {}\n  {}\n", method.id, method.name, method.summary);
+  if (method.needs_guide) fmt::print("    --{:<15} an image on the same grid; required\n", "guide");
+  for (const Parameter& parameter : method.parameters) {
+    fmt::print("    --{:<15} {}; default {}\n", parameter.flag, describe_range(parameter),
+               parameter.default_rule);
+  }
+}
+
+std::string table_row(const std::vector<std::string>& cells) {
+  std::string row = "|";
+  for (const std::string& cell : cells) {
+    row += fmt::format(" {} |", fmt::join(split(cell, '|'), "\\|"));
+  }
+  return row + '\n';
+}
+
+void print_markdown(const Method& method) {
+  fmt::print("## {}\n\n{}. {}\n\n", method.id, method.name, method.summary);
+  if (method.needs_guide) fmt::print("Needs `--guide`, an image on the same grid.\n\n");
+  fmt::print("| Flag | Meaning | Takes | Unit | Default | In CCPi's `{}` |\n", method.ccpi);
+  fmt::print("|---|---|---|---|---|---|\n");
+  for (const Parameter& parameter : method.parameters) {
+    fmt::print("{}", table_row({"`--" + parameter.flag + '`', parameter.help,
+                                describe_range(parameter), parameter.unit, parameter.default_rule,
+                                parameter.ccpi.empty() ? "" : '`' + parameter.ccpi + '`'}));
+  }
+  fmt::print("\n{}\n", method.citation);
+}
+
+void run(const Flags& flags) {
+  if (flags.json && flags.markdown) throw UsageError("Choose either --json or --markdown.");
+  if (flags.json) return fmt::print("{}", to_json(methods()));
+  if (flags.markdown) {
+    fmt::print("# Parameters\n\nThis page is the output of `quell methods --markdown`. ");
+  }
+  fmt::print("σ is the standard deviation of the noise, which Quell estimates.\n");
+  for (const Method& method : methods()) {
+    fmt::print("\n");
+    (flags.markdown ? print_markdown : print_plain)(method);
+  }
+}
+
+}  // namespace
+
+Command methods_command() {
+  const auto flags = std::make_shared<Flags>();
+  return {"methods",
+          "List the methods, with their parameters and defaults",
+          {switch_option("--json", "Print JSON", flags->json),
+           switch_option("--markdown", "Print the parameter reference", flags->markdown)},
+          [flags](const std::stop_token&) { run(*flags); }};
+}
+
+}  // namespace quell::cli

@@ -1,0 +1,30 @@
+#include "app/cli/noise_region.h"
+
+#include <fmt/format.h>
+
+#include "core/error.h"
+
+namespace quell::cli {
+
+Option noise_region_option(std::optional<Crop>& target) {
+  const auto take = [&target](const std::string& text) {
+    try {
+      target = parse_crop(text);
+    } catch (const UsageError&) {
+      throw UsageError(fmt::format(
+          "--noise-region takes x0:x1,y0:y1,z0:z1, each end above its start, not '{}'.", text));
+    }
+  };
+  return {"--noise-region", "x0:x1,y0:y1,z0:z1",
+          "Measure the noise in this part, which holds nothing else", take, "Noise"};
+}
+
+Region region_of(const Crop& ranges, const Shape& sizes) {
+  const auto& [x, y, z] = ranges;
+  return {{.z = z.first, .y = y.first, .x = x.first},
+          {.z = z.end.value_or(sizes.z) - z.first,
+           .y = y.end.value_or(sizes.y) - y.first,
+           .x = x.end.value_or(sizes.x) - x.first}};
+}
+
+}  // namespace quell::cli

@@ -1,0 +1,55 @@
+"""Runs the built program, which $QUELL names."""
+
+import functools
+import json
+import os
+import subprocess
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+ROOT = Path(__file__).resolve().parents[2]
+QUELL = str(Path(os.environ.get("QUELL", ROOT / "build/bin/quell")).resolve())
+REAL_FILES = ROOT.parent / "shared/files/real"
+
+
+def attempt(*words: object, **options: object) -> subprocess.CompletedProcess[str]:
+    command = [QUELL, *map(str, words)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
+
+
+def quell(*words: object) -> subprocess.CompletedProcess[str]:
+    result = attempt(*words)
+    assert result.returncode == 0, result.stderr
+    return result
+
+
+@functools.cache
+def has_gpu() -> bool:
+    return bool(json.loads(quell("devices", "--json").stdout)["gpus"])
+
+
+def read_json(path: str | Path) -> dict[str, Any]:
+    return json.loads(Path(path).read_text())
+
+
+def denoise(image: np.ndarray, *flags: object) -> tuple[np.ndarray, dict[str, Any]]:
+    """The result and the report, by way of in.npy, out.npy and report.json."""
+    np.save("in.npy", image)
+    quell("denoise", "in.npy", "out.npy", "--report", "report.json", "--overwrite", *flags)
+    return np.load("out.npy"), read_json("report.json")
+
+
+def sample(name: str, size: str) -> np.ndarray:
+    quell("sample", name, "sample.npy", "--size", size, "--sigma", 0, "--overwrite")
+    return np.load("sample.npy")
+
+
+def with_noise(clean: np.ndarray, sigma: float, seed: int = 1) -> np.ndarray:
+    noise = np.random.default_rng(seed).normal(0, sigma, clean.shape)
+    return (clean + noise).astype(np.float32)
+
+
+def rms(values: np.ndarray) -> float:
+    return float(np.sqrt(np.mean(np.square(values, dtype=np.float64))))
