@@ -20,11 +20,19 @@ target_compile_definitions(quell_core PUBLIC QUELL_VERSION="${PROJECT_VERSION}")
 
 # Noise, samples, metrics and stored recipes.
 target_sources(quell_core PRIVATE
+  auto_crops.cpp
+  auto_lambda.cpp
+  auto_probe.cpp
   compare.cpp
+  despeckle.cpp
   metrics.cpp
+  noise_fit.cpp
   noise_level.cpp
   noise_patches.cpp
+  noise_plan.cpp
   noise_settings.cpp
+  noise_stabiliser.cpp
+  noise_treatment.cpp
   recipe_json.cpp
   recipe_text.cpp
   samples.cpp

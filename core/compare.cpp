@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "core/metrics.h"
+#include "core/resolve.h"
 #include "core/sample_cast.h"
 
 namespace quell {
@@ -74,8 +75,7 @@ Difference difference(const Source& first, const Source& second) {
 }
 
 Comparison compare(const Job& job, Backend& cpu, Backend& gpu, const Control& control) {
-  Job shared = job;
-  if (shared.survey.empty()) shared.survey = survey(*job.input);
+  Job shared = surveyed(job);
   DeviceRun on_gpu = run_on(gpu, shared, control, 0);
   // What the GPU resolved, so that both devices solve the very same problem.
   shared.recipe = on_gpu.report.recipe;

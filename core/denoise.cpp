@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/auto_lambda.h"
 #include "core/error.h"
 #include "core/history.h"
+#include "core/noise_treatment.h"
 #include "core/stopwatch.h"
 #include "core/transfer.h"
 
@@ -40,6 +42,18 @@ Region region_of(const ChannelGroup& group, const Plan& plan) {
 bool is_wanted(const ChannelGroup& group, const Plan& plan) {
   const Index first = plan.region.origin.c;
   return group.first < first + plan.region.size.c && first < group.first + group.count;
+}
+
+void tell(Report& report, Index count, std::string_view what) {
+  if (count == 0) return;
+  report.messages.push_back(
+      fmt::format("{} {} {}.", count, count == 1 ? "value was" : "values were", what));
+}
+
+void tell_losses(Report& report, const Losses& losses) {
+  report.clipped = losses.clipped;
+  tell(report, losses.not_a_number, "not finite and could not be kept in the output's type");
+  tell(report, losses.clipped, "clipped to the range of the output's type");
 }
 
 /// The solve loop: stopping, cancelling, progress and history, for every method and device.
@@ -207,14 +221,9 @@ class Run {
       report_.error_bound = report_.history.back().error_bound;
     }
     report_.messages = plan_.messages;
-    const auto tell = [&](Index count, std::string_view what) {
-      if (count > 0)
-        report_.messages.push_back(
-            fmt::format("{} {} {}.", count, count == 1 ? "value was" : "values were", what));
-    };
-    tell(report_.non_finite, "NaN, infinite or a fill value, and took no part in the smoothing");
-    tell(transfer_.lost_non_finite(), "not finite and could not be kept in the output's type");
-    tell(report_.clipped, "clipped to the range of the output's type");
+    tell(report_, report_.non_finite,
+         "NaN, infinite or a fill value, and took no part in the smoothing");
+    tell_losses(report_, {.clipped = report_.clipped, .not_a_number = transfer_.lost_non_finite()});
   }
 
   const Job& job_;
@@ -227,6 +236,58 @@ class Run {
   double total_work_ = 0, work_done_ = 0;
 };
 
+/// Solves on the stabilised and despeckled input, and restores what comes out.
+Report run_treated(Job job, const Plan& plan, Sink& output, Backend& backend,
+                   const Control& control) {
+  const TreatedSource input(*job.input, plan.noise);
+  RestoringSink restoring(output, input.info().dtype, plan.noise, plan.region.origin.c);
+  job.input = &input;
+  Control restored = control;
+  if (control.on_progress) {
+    restored.on_progress = [&](Progress progress) {
+      progress.peek = [&, peek = progress.peek](const Region& region) {
+        Image iterate = peek(region);
+        restore(iterate, plan.noise, region.origin.c);
+        return iterate;
+      };
+      control.on_progress(progress);
+    };
+  }
+  Report report = Run(job, plan, restoring, backend, restored).run();
+  report.despeckled = input.speck_count();
+  tell(report, report.despeckled, "replaced by despeckling");
+  tell_losses(report, restoring.losses());
+  return report;
+}
+
+/// Searches for lambda, and solves with it.
+Report run_automatic(const Job& given, Sink& output, Backend& backend, const Control& control) {
+  const Stopwatch watch;
+  Job job = surveyed(given);
+  // The search costs about as much as solving this many voxels.
+  constexpr double kSearchVoxels = 8e6;
+  const auto voxels = static_cast<double>(output.info().sizes.count());
+  const double split = kSearchVoxels / (kSearchVoxels + voxels);
+  const auto spanning = [&](double from, double to) {
+    Control part = control;
+    if (!control.on_progress) return part;
+    part.on_progress = [&control, from, to](Progress progress) {
+      progress.fraction = std::lerp(from, to, progress.fraction);
+      control.on_progress(progress);
+    };
+    return part;
+  };
+  const AutoLambda found = search_lambda(job, backend, spanning(0, split));
+  const double searching = watch.seconds();
+  job.recipe = found.recipe;
+  Report report = denoise(job, output, backend, spanning(split, 1));
+  report.risk_curves = found.curves;
+  report.messages.insert(report.messages.begin(), found.messages.begin(), found.messages.end());
+  report.seconds.search = searching;
+  report.seconds.solve += searching;
+  return report;
+}
+
 }  // namespace
 
 Index memory_needed(const Job& job, const Backend& backend) {
@@ -238,13 +299,15 @@ Index memory_needed(const Job& job, const Backend& backend) {
 }
 
 Report denoise(const Job& job, Sink& output, Backend& backend, const Control& control) {
+  if (job.recipe.auto_lambda) return run_automatic(job, output, backend, control);
   const Stopwatch watch;
   const Plan plan = plan_for(job);
   if (output.info().sizes != plan.region.size) {
     throw Error(fmt::format("The output is {}, but the result is {}.",
                             describe(output.info().sizes), describe(plan.region.size)));
   }
-  Report report = Run(job, plan, output, backend, control).run();
+  Report report = plan.noise.changes_nothing() ? Run(job, plan, output, backend, control).run()
+                                               : run_treated(job, plan, output, backend, control);
   report.seconds.solve = watch.seconds() - report.seconds.read - report.seconds.write;
   return report;
 }

@@ -34,7 +34,7 @@ struct Progress {
   Region part;
   int iteration = 0, iterations = 0;
   std::span<const Checkpoint> history;
-  /// The present iterate on a region inside `part`, as float32.
+  /// The present iterate on a region inside `part`, as float32. Empty while searching for lambda.
   std::function<Image(const Region&)> peek;
 };
 
@@ -46,7 +46,8 @@ struct Control {
   bool history = true;
 };
 
-/// The job's recipe with every parameter given its value. Throws UsageError for a wrong recipe.
+/// The job's recipe with every parameter given its value, and its noise model fitted. An automatic
+/// lambda is left for denoise() to find. Throws UsageError for a wrong recipe.
 Recipe resolve(const Job& job);
 
 /// The least memory on the back end's device with which the job runs.

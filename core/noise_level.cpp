@@ -106,6 +106,19 @@ double keep_to_noise(BandLevels& levels) {
   return ramp(step, 1.2, 1.35) * ramp(measured / levels[1], 2.2, 1.6);
 }
 
+/// A regression on the slice by which the patches were chosen, so that the choice does not bias it.
+double correlation_with_next_slice(const Patches& patches) {
+  double with_next = 0, with_itself = 0, count = 0;
+  for (const Patch* patch : patches) {
+    with_next += patch->with_next_slice;
+    with_itself += patch->with_itself;
+    if (patch->with_itself > 0) count += static_cast<double>(patch->region.size.count()) / 4;
+  }
+  if (count == 0) return 0;
+  const double correlation = std::min(with_next / with_itself, 1.0);
+  return correlation > std::max(0.15, 5 / std::sqrt(count)) ? correlation : 0;
+}
+
 }  // namespace
 
 double NoiseLevel::sigma() const {
@@ -130,6 +143,15 @@ double NoiseLevel::correlation() const {
   return 1 - differences / (sigma() * sigma() * kPatchSide * (kPatchSide - 1));
 }
 
+double NoiseLevel::stubbornness(double slice_weight) const {
+  return (1 + std::max(correlation(), 0.0)) * (1 + 0.4 * slice_weight * slice_correlation);
+}
+
+void NoiseLevel::scale_to(double new_sigma) {
+  const double old_sigma = sigma();
+  for (double& level : spectrum) level = old_sigma > 0 ? level / old_sigma * new_sigma : new_sigma;
+}
+
 NoiseLevel measure_noise(const PatchSample& sample, bool only_noise) {
   const Patches patches = noisy_patches(sample);
   NoiseLevel level;
@@ -138,6 +160,7 @@ NoiseLevel measure_noise(const PatchSample& sample, bool only_noise) {
   const double finest = std::sqrt(finest_variance(sample, chosen));
   level.spectrum.fill(finest);
   for (const Patch* patch : chosen) level.area.push_back(patch->region);
+  level.slice_correlation = correlation_with_next_slice(chosen);
 
   const std::size_t enough = only_noise ? 4 : 32;
   if (sample.coefficients.back() == 0 || patches.size() < enough) return level;

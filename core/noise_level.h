@@ -11,13 +11,20 @@ namespace quell {
 struct NoiseLevel {
   /// The standard deviation of the DCT coefficients on each diagonal: all equal for white noise.
   std::array<double, kDiagonals> spectrum{};
+  /// Between neighbouring slices of a volume: 0 unless it is clearly more.
+  double slice_correlation = 0;
   /// The patches that it was measured on.
   std::vector<Region> area;
 
   /// The standard deviation of one sample.
   double sigma() const;
-  /// Between neighbouring samples: 0 for white noise.
+  /// Between neighbouring samples in a slice: 0 for white noise.
   double correlation() const;
+  /// How much more smoothing it takes than white noise of the same sigma. `slice_weight` is that of
+  /// the Z axis in the smoothing, from 0 to 1.
+  double stubbornness(double slice_weight) const;
+  /// Keeps the spectrum's shape.
+  void scale_to(double new_sigma);
 };
 
 /// From the flattest patches. `only_noise` says that the sample holds no texture, so that whatever

@@ -5,6 +5,7 @@
 #include <numbers>
 #include <numeric>
 #include <optional>
+#include <span>
 
 #include "core/image.h"
 #include "core/sample_cast.h"
@@ -18,6 +19,8 @@ using Square = std::array<std::array<double, kPatchSide>, kPatchSide>;
 /// Up to this size a file's plane is read at once, since most formats decode all of it anyway.
 constexpr Index kLargestPlaneRead = Index{1} << 24;
 constexpr Index kPlanesSampled = 16;
+/// With fewer patches than this that vary at all, a small object may have been missed.
+constexpr std::size_t kFewPatches = 32;
 
 struct Axis {
   Index Shape::* length;
@@ -92,6 +95,20 @@ bool has_constant_square(const Square& values, int width, int height) {
     }
   }
   return false;
+}
+
+/// The sum of the products of two patches' mixed differences, in which little but noise is left.
+double shared_detail(const Square& a, const Square& b, int width, int height) {
+  double sum = 0;
+  for (int y = 0; y + 1 < height; y += 2) {
+    for (int x = 0; x + 1 < width; x += 2) {
+      const auto detail = [&](const Square& values) {
+        return (values[y][x] + values[y + 1][x + 1]) - (values[y][x + 1] + values[y + 1][x]);
+      };
+      sum += detail(a) * detail(b);
+    }
+  }
+  return sum;
 }
 
 /// A region's stored samples in memory: the source's own where it has them, or else a copy.
@@ -173,25 +190,36 @@ class PlaneSampler {
         const Index shift = (i * 7 + 8) % 16;
         return grid == count ? k : (16 * k + shift) * count / (16 * grid);
       };
-      std::optional<Window> window;
+      const bool has_next = number % depth + 1 < depth;
+      const auto next_to = [&](Region part) {
+        ++(part.origin.*plane_.normal.place);
+        return part;
+      };
+      std::optional<Window> window, next_window;
       const bool at_once = slice.size.count() <= kLargestPlaneRead;
       for (Index row = 0; row < grid_rows; ++row) {
         Region patch = slice;
         patch.origin.*plane_.down.place += place(row, grid_rows, rows) * height_;
         patch.size.*plane_.down.length = height_;
-        if (!window || !at_once) window.emplace(source_, at_once ? slice : patch);
+        if (!window || !at_once) {
+          window.emplace(source_, at_once ? slice : patch);
+          if (has_next) next_window.emplace(source_, next_to(at_once ? slice : patch));
+        }
         patch.size.*plane_.across.length = width_;
         for (Index column = 0; column < grid_columns; ++column) {
           patch.origin.*plane_.across.place =
               slice.origin.*plane_.across.place + place(column, grid_columns, columns) * width_;
-          add(patch, window->gather(patch, plane_), keep_values);
+          add(patch, window->gather(patch, plane_),
+              has_next ? std::optional(next_window->gather(next_to(patch), plane_)) : std::nullopt,
+              keep_values);
         }
       }
     }
   }
 
  private:
-  void add(const Region& region, Square values, bool keep_values) {
+  void add(const Region& region, Square values, const std::optional<Square>& next,
+           bool keep_values) {
     std::array<double, std::size_t{kPatchSide} * kPatchSide> usable;
     int count = 0;
     double lowest = kFillValue, highest = -kFillValue;
@@ -213,6 +241,11 @@ class PlaneSampler {
     if (lowest == sample_.lowest) patch.at_lowest = std::count(first, last, lowest);
     if (highest == sample_.highest) patch.at_highest = std::count(first, last, highest);
     patch.partly_constant = has_constant_square(values, width_, height_);
+    const auto row_is_usable = [](const auto& row) { return std::ranges::all_of(row, is_usable); };
+    if (next && std::ranges::all_of(*next, row_is_usable)) {
+      patch.with_next_slice = shared_detail(values, *next, width_, height_);
+      patch.with_itself = shared_detail(values, values, width_, height_);
+    }
     // Without its offset the patch keeps every digit of its noise.
     for (auto& row : values) {
       for (double& value : row) value -= lowest;
@@ -224,6 +257,10 @@ class PlaneSampler {
     }
     patch.energy[0] = 0;
     patch.mean = lowest + spectrum[0][0] / std::sqrt(count);
+    for (const double value : std::span(first, last)) {
+      patch.third_moment += (value - patch.mean) * (value - patch.mean) * (value - patch.mean);
+    }
+    patch.third_moment /= count;
     sample_.patches.push_back(patch);
   }
 
@@ -234,6 +271,10 @@ class PlaneSampler {
   int width_, height_;
   Square rows_dct_, columns_dct_;
 };
+
+bool is_many(int samples, const Patch& patch) {
+  return samples > std::max<Index>(1, patch.region.size.count() / 20);
+}
 
 /// Whether the energy is spread over all frequencies, as it is for noise and is not for edges.
 bool looks_white(const PatchSample& sample) {
@@ -250,11 +291,12 @@ bool looks_white(const PatchSample& sample) {
 
 PatchSample sample_patches(const Source& source, const Region& region, Index budget) {
   PatchSample sample{.lowest = kFillValue, .highest = -kFillValue};
-  const bool is_small = region.size.count() <= budget;
+  const bool is_small = region.size.count() <= kSurveyBudget;
   if (is_small) {
     sample.values = read_values<double>(source, region);
     std::erase_if(sample.values, [](double value) { return !is_usable(value); });
   } else {
+    budget = std::min(budget, region.size.count());
     sample.values.reserve(budget + budget / 4);
     sample.patches.reserve(budget / 50);
   }
@@ -264,19 +306,34 @@ PatchSample sample_patches(const Source& source, const Region& region, Index bud
   return sample;
 }
 
+PatchSample sample_channel(const Source& source, Region within, Index channel, Index budget) {
+  within.origin.t = 0;
+  within.size.t = source.info().sizes.t;
+  within.origin.c = channel;
+  within.size.c = 1;
+  PatchSample sample = sample_patches(source, within, budget);
+  if (sample.patches.size() < kFewPatches && within.size.count() > budget) {
+    sample = sample_patches(source, within, 16 * kSurveyBudget);
+  }
+  return sample;
+}
+
+bool is_saturated_below(const Patch& patch, const PatchSample& sample) {
+  return patch.lowest == sample.lowest && is_many(patch.at_lowest, patch);
+}
+
+bool is_saturated_above(const Patch& patch, const PatchSample& sample) {
+  return patch.highest == sample.highest && is_many(patch.at_highest, patch);
+}
+
 std::vector<const Patch*> noisy_patches(const PatchSample& sample) {
-  const int area = std::reduce(sample.coefficients.begin(), sample.coefficients.end());
-  const auto is_saturated = [&](const Patch& patch) {
-    const int at_ends = std::max(patch.lowest == sample.lowest ? patch.at_lowest : 0,
-                                 patch.highest == sample.highest ? patch.at_highest : 0);
-    return at_ends > std::max(1, area / 20);
-  };
   std::vector<const Patch*> all, varying, unclipped;
   for (const Patch& patch : sample.patches) {
     all.push_back(&patch);
     if (patch.partly_constant) continue;
     varying.push_back(&patch);
-    if (!is_saturated(patch)) unclipped.push_back(&patch);
+    if (is_saturated_below(patch, sample) || is_saturated_above(patch, sample)) continue;
+    unclipped.push_back(&patch);
   }
   for (const auto* choice : {&unclipped, &varying}) {
     if (choice->size() * 8 > all.size()) return *choice;

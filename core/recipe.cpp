@@ -21,6 +21,7 @@ void check(const Recipe& recipe) {
   check({.flag = "max-error"}, recipe.max_error);
   check({.flag = "check-every", .kind = Parameter::Kind::integer},
         static_cast<double>(recipe.check_every));
+  check(recipe.noise);
   if (recipe.max_error > 0 && !method.has_gap) {
     throw UsageError(fmt::format(
         "--max-error needs a duality gap, which {} does not have; use --epsilon.", method.id));

@@ -56,6 +56,7 @@ void for_each_time(AnySeconds& seconds, Visit visit) {
   visit("write", seconds.write);
   visit("transfer", seconds.transfer);
   visit("compute", seconds.compute);
+  visit("search", seconds.search);
 }
 
 template <class AnyPoint, class Visit>

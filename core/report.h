@@ -25,8 +25,9 @@ enum class StopReason { iterations, epsilon, max_error, zero_strength };
 
 struct Seconds {
   double read = 0, solve = 0, write = 0;
-  /// The parts of `solve` spent moving samples to and from the back end, and iterating.
-  double transfer = 0, compute = 0;
+  /// The parts of `solve` spent moving samples to and from the back end, iterating, and
+  /// searching for lambda.
+  double transfer = 0, compute = 0, search = 0;
 };
 
 struct RiskPoint {

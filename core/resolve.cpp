@@ -85,7 +85,7 @@ Settings given_settings(const Recipe& recipe, Index group, Index groups) {
   Settings settings;
   for (const auto& [flag, values] : recipe.parameters) {
     if (values.size() != 1 && std::ssize(values) != groups) {
-      throw UsageError(fmt::format("--{} has {} values, but this image takes {}.", flag,
+      throw UsageError(fmt::format("--{} has {} values, but this image takes {}, by channel.", flag,
                                    values.size(),
                                    groups == 1 ? "one" : fmt::format("one or {}", groups)));
     }
@@ -99,11 +99,14 @@ Conditions conditions_of(const ChannelGroup& group, const Survey& channels, doub
                         .weights = group.problem.weights,
                         .strength = strength,
                         .channels = static_cast<int>(group.count)};
+  double stubbornness = 0;
   for (Index c = group.first; c < group.first + group.count; ++c) {
+    stubbornness += channels[c].noise.stubbornness(conditions.weights[2]);
     conditions.sigma = std::hypot(conditions.sigma, channels[c].sigma);
     conditions.range = std::max(conditions.range, channels[c].range);
   }
   conditions.sigma /= std::sqrt(static_cast<double>(group.count));
+  conditions.strength *= stubbornness / static_cast<double>(group.count);
   return conditions;
 }
 
@@ -162,6 +165,8 @@ void settle(ChannelGroup& group, Plan& plan, const Survey& channels, const Surve
   }
 }
 
+}  // namespace
+
 void record_settings(Plan& plan) {
   plan.recipe.parameters.clear();
   for (const ChannelGroup& group : plan.groups) {
@@ -173,7 +178,11 @@ void record_settings(Plan& plan) {
   }
 }
 
-}  // namespace
+Job surveyed(Job job) {
+  if (job.survey.empty()) job.survey = survey(*job.input, job.recipe.noise.region);
+  if (job.guide != nullptr && job.guide_survey.empty()) job.guide_survey = survey(*job.guide);
+  return job;
+}
 
 std::array<double, 3> spacing_of(const Job& job) {
   if (job.recipe.spacing) return *job.recipe.spacing;
@@ -214,12 +223,20 @@ Plan plan_for(const Job& job) {
     plan.groups.back().problem.settings = given_settings(job.recipe, first, colours / together);
   }
 
-  const Survey channels = job.survey.empty() ? survey(*job.input) : job.survey;
-  const Survey guide = job.guide == nullptr       ? Survey{}
-                       : job.guide_survey.empty() ? survey(*job.guide)
-                                                  : job.guide_survey;
+  const Job known = surveyed(job);
+  plan.noise = plan_noise(*job.input, job.recipe.noise, known.survey, colours);
+  plan.recipe.noise = plan.noise.settings;
+  plan.messages = plan.noise.messages;
+  const Survey &channels = plan.noise.survey,
+               guide = job.guide == nullptr ? Survey{} : known.guide_survey;
   for (Index c = 0; c < colours; ++c) plan.noise_sigma.push_back(channels[c].sigma);
-  for (ChannelGroup& group : plan.groups) settle(group, plan, channels, guide);
+  for (ChannelGroup& group : plan.groups) {
+    settle(group, plan, channels, guide);
+    for (Index c = group.first; c < group.first + group.count; ++c) {
+      plan.noise.channels[c].is_solved = !group.is_idle;
+      plan.noise.channels[c].nonneg = group.nonneg;
+    }
+  }
   record_settings(plan);
   return plan;
 }

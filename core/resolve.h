@@ -5,6 +5,7 @@
 
 #include "core/denoise.h"
 #include "core/method.h"
+#include "core/noise_plan.h"
 #include "core/problem.h"
 
 namespace quell {
@@ -36,11 +37,18 @@ struct Plan {
   bool slicewise = false;
   /// Alpha is in none.
   std::vector<ChannelGroup> groups;
+  NoisePlan noise;
   std::vector<double> noise_sigma;
   std::vector<std::string> messages;
 };
 
 /// Throws UsageError for a wrong recipe, region or guide.
 Plan plan_for(const Job& job);
+
+/// The job with both of its surveys, so that planning it again reads nothing.
+Job surveyed(Job job);
+
+/// Sets the recipe's parameters from those of the groups.
+void record_settings(Plan& plan);
 
 }  // namespace quell

@@ -12,9 +12,6 @@
 namespace quell {
 namespace {
 
-constexpr Index kBudget = 65536;
-/// With fewer patches than this that vary at all, a small object may have been missed.
-constexpr std::size_t kFewPatches = 32;
 constexpr Index kLeastNoiseRegion = 64;
 
 /// Keeps 24 bits, so that the order in which sums were taken does not show.
@@ -22,18 +19,6 @@ double rounded(double value) {
   int exponent = 0;
   const auto fraction = static_cast<float>(std::frexp(value, &exponent));
   return std::ldexp(double{fraction}, exponent);
-}
-
-PatchSample sample_channel(const Source& source, Region region, Index channel) {
-  region.origin.t = 0;
-  region.size.t = source.info().sizes.t;
-  region.origin.c = channel;
-  region.size.c = 1;
-  PatchSample sample = sample_patches(source, region, kBudget);
-  if (sample.patches.size() < kFewPatches && region.size.count() > kBudget) {
-    sample = sample_patches(source, region, 16 * kBudget);
-  }
-  return sample;
 }
 
 /// The value at `share` of the way through `values` in the given order, interpolated. Quick for a
@@ -103,14 +88,16 @@ Survey survey(const Source& source, const std::optional<Region>& noise_region) {
   if (noise_region) check_noise_region(*noise_region, sizes);
   Survey result(sizes.c);
   for (Index c = 0; c < sizes.c; ++c) {
-    PatchSample sample = sample_channel(source, whole(sizes), c);
+    PatchSample sample = sample_channel(source, whole(sizes), c, kSurveyBudget);
     if (sample.values.empty()) continue;
     ChannelSurvey& channel = result[c];
     channel.range = range_of(sample.values);
     channel.median = median_of(sample.values);
-    channel.noise = noise_region ? measure_noise(sample_channel(source, *noise_region, c), true)
-                                 : measure_noise(sample, false);
+    channel.noise =
+        noise_region ? measure_noise(sample_channel(source, *noise_region, c, kSurveyBudget), true)
+                     : measure_noise(sample, false);
     for (double& level : channel.noise.spectrum) level = rounded(level);
+    channel.noise.slice_correlation = rounded(channel.noise.slice_correlation);
     channel.sigma = channel.noise.sigma();
   }
   return result;

@@ -41,7 +41,8 @@ void print(const Comparison& comparison) {
 
 void run(const JobFlags& flags, const std::string& picture_path, const std::stop_token& stop) {
   Recipe recipe = flags.recipe.recipe();
-  auto opening = open_device_meanwhile(flags.device == "auto" ? "gpu" : flags.device, flags.threads);
+  auto opening =
+      open_device_meanwhile(flags.device == "auto" ? "gpu" : flags.device, flags.threads);
   OpenedJob opened(flags, std::move(recipe));
   const auto report_file = create_report(flags, picture_path);
   std::unique_ptr<OutputImage> picture;

@@ -20,7 +20,8 @@ constexpr int kWidth = 3 * kPanel + 4 * kGap, kHeight = kPlotTop + kPlotHeight +
 const cv::Scalar kInk(30, 30, 30), kRule(220, 220, 220);
 const std::array<cv::Scalar, 2> kCurves{cv::Scalar(0, 114, 178), cv::Scalar(230, 130, 0)};
 
-void write(cv::Mat& canvas, const std::string& text, cv::Point at, const cv::Scalar& colour = kInk) {
+void write(cv::Mat& canvas, const std::string& text, cv::Point at,
+           const cv::Scalar& colour = kInk) {
   cv::putText(canvas, text, at, cv::FONT_HERSHEY_SIMPLEX, 0.5, colour, 1, cv::LINE_AA);
 }
 
@@ -39,7 +40,8 @@ void draw_panel(cv::Mat& canvas, int column, const cv::Mat& values, double low, 
   const cv::Size size(std::max(1, cvRound(values.cols * zoom)),
                       std::max(1, cvRound(values.rows * zoom)));
   cv::Mat shown, colour;
-  cv::resize(values, shown, size, 0, 0, zoom < 1 && !is_difference ? cv::INTER_AREA : cv::INTER_NEAREST);
+  cv::resize(values, shown, size, 0, 0,
+             zoom < 1 && !is_difference ? cv::INTER_AREA : cv::INTER_NEAREST);
   shown = high > low ? cv::Mat((shown - low) / (high - low)) : cv::Mat(size, CV_64F, 0.5);
   std::array<cv::Mat, 3> channels{shown, shown, shown};
   if (is_difference) channels = {2 * shown, 1 - 2 * cv::abs(shown - 0.5), 2 - 2 * shown};
@@ -63,7 +65,8 @@ void draw_convergence(cv::Mat& canvas, const std::array<const Report*, 2>& repor
       highest = std::max(highest, point.change);
     }
   }
-  const int top = cvCeil(std::log10(highest)), bottom = std::min(top - 1, cvFloor(std::log10(lowest)));
+  const int top = cvCeil(std::log10(highest)),
+            bottom = std::min(top - 1, cvFloor(std::log10(lowest)));
   const auto place = [&](double iteration, double exponent) {
     return plot.tl() + cv::Point(cvRound(plot.width * std::log(iteration) / std::log(iterations)),
                                  cvRound(plot.height * (top - exponent) / (top - bottom)));
@@ -83,7 +86,8 @@ void draw_convergence(cv::Mat& canvas, const std::array<const Report*, 2>& repor
       if (point.change > 0) curve.push_back(place(point.iteration, std::log10(point.change)));
     }
     // The first curve is wider, so that it shows where the second covers it.
-    if (!curve.empty()) cv::polylines(canvas, curve, false, kCurves[i], i == 0 ? 5 : 2, cv::LINE_AA);
+    if (!curve.empty())
+      cv::polylines(canvas, curve, false, kCurves[i], i == 0 ? 5 : 2, cv::LINE_AA);
     write(canvas, reports[i]->device, {kGap + (i + 1) * (kPanel + kGap), plot.y - 16}, kCurves[i]);
   }
 }
@@ -105,8 +109,9 @@ Image comparison_picture(const Comparison& comparison) {
   for (const int i : {0, 1}) {
     const Seconds& seconds = runs[i]->report.seconds;
     draw_panel(canvas, i, slices[i], low, high, false,
-               {runs[i]->report.device, fmt::format("compute {}, transfer {}", format_seconds(seconds.compute),
-                                      format_seconds(seconds.transfer))});
+               {runs[i]->report.device,
+                fmt::format("compute {}, transfer {}", format_seconds(seconds.compute),
+                            format_seconds(seconds.transfer))});
   }
   const cv::Mat difference = slices[1] - slices[0];
   const double reach = cv::norm(difference, cv::NORM_INF);

@@ -4,6 +4,7 @@
 #include "app/cli/output.h"
 #include "app/cli/progress_bar.h"
 #include "core/recipe_json.h"
+#include "core/stopwatch.h"
 
 namespace quell::cli {
 namespace {
@@ -18,7 +19,8 @@ std::string summary(const Report& report, const std::string& output) {
   for (const Value& value : report.recipe.parameters.at("lambda")) {
     lambdas.push_back(std::get<double>(value));
   }
-  std::string how = fmt::format("{} iteration{}", report.iterations, report.iterations == 1 ? "" : "s");
+  std::string how =
+      fmt::format("{} iteration{}", report.iterations, report.iterations == 1 ? "" : "s");
   if (report.stop_reason == StopReason::epsilon) how += " (stopped by --epsilon)";
   if (report.stop_reason == StopReason::max_error) how += " (stopped by --max-error)";
   return fmt::format("Wrote {}: {} with lambda {:.4g} for noise of {:.4g}, {} in {} on {}.", output,
@@ -46,11 +48,11 @@ void run(const JobFlags& flags, const std::string& output_path, const std::stop_
                       .history = report_file != nullptr});
   }
   if (stop.stop_requested()) throw Cancelled();
-  const auto finishing = std::chrono::steady_clock::now();
+  const Stopwatch finishing;
   output->set_recipe(to_json(report.recipe));
   output->commit();
   report.seconds.read += reading;
-  report.seconds.write += seconds_since(finishing);
+  report.seconds.write += finishing.seconds();
   for (const std::string& message : report.messages) tell(message);
   if (report_file) report_file->commit(to_json(report));
   if (!flags.quiet) tell(summary(report, output_path));

@@ -12,6 +12,7 @@
 #include "app/cli/progress_bar.h"
 #include "app/devices.h"
 #include "core/method.h"
+#include "core/stopwatch.h"
 
 namespace quell::cli {
 namespace {
@@ -70,7 +71,8 @@ void JobFlags::add_to(std::vector<Option>& options) {
                                 "Where to solve; auto takes the GPU if there is one", device));
   options.push_back({"--threads", "N", "CPU threads; the default is one for each core",
                      [this](const std::string& text) {
-                       threads = static_cast<int>(parse_integer("--threads", text, 0, kMostThreads));
+                       threads =
+                           static_cast<int>(parse_integer("--threads", text, 0, kMostThreads));
                      }});
   options.push_back({"--memory", "SIZE", "The most that the solver may take, such as 512M or 4G",
                      [this](const std::string& text) { memory_limit = parse_bytes(text); }});
@@ -79,8 +81,8 @@ void JobFlags::add_to(std::vector<Option>& options) {
   options.push_back(switch_option("--quiet", "Print only warnings and errors", quiet));
   for (std::size_t i = first_of_running; i < options.size(); ++i) options[i].group = "Running";
   add_read_options(options, read);
-  options.push_back(text_option("--guide-dataset", "NAME", "As --dataset, for the guide",
-                                guide_dataset));
+  options.push_back(
+      text_option("--guide-dataset", "NAME", "As --dataset, for the guide", guide_dataset));
   options.back().group = "Reading";
   add_write_options(options, write);
 }
@@ -106,7 +108,8 @@ OpenedJob::OpenedJob(const JobFlags& flags, Recipe recipe) {
   }
   input_ = open_input(flags.input, flags.read);
   if (method.needs_guide) guide_ = open_guide(recipe.guide, flags);
-  if (flags.noise_region) recipe.noise.region = region_of(*flags.noise_region, input_->info().sizes);
+  if (flags.noise_region)
+    recipe.noise.region = region_of(*flags.noise_region, input_->info().sizes);
   job_ = {.input = input_.get(),
           .recipe = std::move(recipe),
           .guide = guide_.get(),
@@ -119,7 +122,7 @@ OpenedJob::OpenedJob(const JobFlags& flags, Recipe recipe) {
 }
 
 double OpenedJob::preload(const std::stop_token& stop, bool quiet) {
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch watch;
   const Index room = job_.memory_limit > 0 ? std::min(job_.memory_limit, available_host_memory())
                                            : available_host_memory();
   const auto preload_one = [&](const Source*& source, std::optional<Image>& loaded) {
@@ -132,11 +135,7 @@ double OpenedJob::preload(const std::stop_token& stop, bool quiet) {
   };
   preload_one(job_.input, loaded_input_);
   preload_one(job_.guide, loaded_guide_);
-  return seconds_since(start);
-}
-
-double seconds_since(std::chrono::steady_clock::time_point start) {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return watch.seconds();
 }
 
 }  // namespace quell::cli

@@ -54,6 +54,4 @@ class OpenedJob {
   Job job_;
 };
 
-double seconds_since(std::chrono::steady_clock::time_point start);
-
 }  // namespace quell::cli

@@ -29,9 +29,9 @@ void ProgressBar::show(double fraction) {
   last_drawn_ = now;
   drawn_ = true;
   fraction = std::clamp(fraction, 0.0, 1.0);
-  std::string line = fmt::format("{}{} [{:<{}}] {:3.0f}%", kWipeLine, label_,
-                                 std::string(std::lround(fraction * kWidth), '#'), kWidth,
-                                 100 * fraction);
+  std::string line =
+      fmt::format("{}{} [{:<{}}] {:3.0f}%", kWipeLine, label_,
+                  std::string(std::lround(fraction * kWidth), '#'), kWidth, 100 * fraction);
   const double elapsed = std::chrono::duration<double>(now - start_).count();
   if (elapsed > 1 && fraction > 0) {
     line += fmt::format(", {} left", format_seconds(std::ceil(elapsed / fraction - elapsed)));

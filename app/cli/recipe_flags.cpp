@@ -90,13 +90,14 @@ void RecipeFlags::add_to(std::vector<Option>& options) {
   options.push_back(text_option(
       "--method", "ID", fmt::format("{}; the default is {}", fmt::join(ids, ", "), Recipe{}.method),
       method_));
-  options.push_back(text_option("--recipe", "FILE.json",
-                                "Start from this recipe or report; other flags override it", file_));
+  options.push_back(text_option(
+      "--recipe", "FILE.json", "Start from this recipe or report; other flags override it", file_));
   add("--strength", "K", "Multiply the default or automatic lambda by K",
       [](Recipe& recipe, Text name, Text text) { recipe.strength = parse_number(name, text, 0); });
   add("--epsilon", "E", "Stop when the relative change falls below E; 1e-4 is a good value",
       [](Recipe& recipe, Text name, Text text) { recipe.epsilon = parse_number(name, text, 0); });
-  add("--max-error", "E", "Stop when the RMS distance to the minimiser is certified to be at most E",
+  add("--max-error", "E",
+      "Stop when the RMS distance to the minimiser is certified to be at most E",
       [](Recipe& recipe, Text name, Text text) { recipe.max_error = parse_number(name, text, 0); });
   add("--check-every", "N", "Measure the convergence every N iterations",
       [](Recipe& recipe, Text name, Text text) {
@@ -165,8 +166,9 @@ Recipe RecipeFlags::recipe() const {
   Recipe recipe = file_.empty() ? Recipe{} : read_recipe(file_);
   if (!method_.empty()) {
     if (method_named(method_).id != recipe.method && !recipe.parameters.empty()) {
-      throw UsageError(fmt::format("The parameters in '{}' are for {}, and do not carry over to {}.",
-                                   file_, recipe.method, method_));
+      throw UsageError(
+          fmt::format("The parameters in '{}' are for {}, and do not carry over to {}.", file_,
+                      recipe.method, method_));
     }
     recipe.method = method_;
   }
