@@ -1,5 +1,7 @@
 #include "core/noise_level.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numbers>
@@ -150,6 +152,19 @@ double NoiseLevel::stubbornness(double slice_weight) const {
 void NoiseLevel::scale_to(double new_sigma) {
   const double old_sigma = sigma();
   for (double& level : spectrum) level = old_sigma > 0 ? level / old_sigma * new_sigma : new_sigma;
+}
+
+std::string describe(const NoiseLevel& level) {
+  if (level.area.empty()) return "none found";
+  std::vector<std::string> ties;
+  if (level.correlation() != 0)
+    ties.push_back(fmt::format("{:.2f} in a slice", level.correlation()));
+  if (level.slice_correlation != 0)
+    ties.push_back(fmt::format("{:.2f} between slices", level.slice_correlation));
+  const Index patches = std::ssize(level.area);
+  return fmt::format("σ = {:.4g}, {}{}; from {} flat patch{}, {} samples in all", level.sigma(),
+                     ties.empty() ? "white" : "correlated by ", fmt::join(ties, " and "), patches,
+                     patches == 1 ? "" : "es", patches * level.area.front().size.count());
 }
 
 NoiseLevel measure_noise(const PatchSample& sample, bool only_noise) {

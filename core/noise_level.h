@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <string>
 #include <vector>
 
 #include "core/noise_patches.h"
@@ -26,6 +27,9 @@ struct NoiseLevel {
   /// Keeps the spectrum's shape.
   void scale_to(double new_sigma);
 };
+
+/// "σ = 12.3, correlated by 0.61 in a slice; from 51 flat patches, 3264 samples in all"
+std::string describe(const NoiseLevel& level);
 
 /// From the flattest patches. `only_noise` says that the sample holds no texture, so that whatever
 /// correlation it shows belongs to the noise.

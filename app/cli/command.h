@@ -46,6 +46,11 @@ std::vector<std::string> split(const std::string& text, char separator);
 void tell(const std::string& sentence);
 
 // Each command is one function here and one line in main.cpp.
+Command denoise_command();
+Command compare_command();
+Command sample_command();
+Command methods_command();
+Command devices_command();
 Command info_command();
 Command convert_command();
 

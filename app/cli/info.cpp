@@ -1,10 +1,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <memory>
 #include <nlohmann/json.hpp>
 
 #include "app/cli/input.h"
+#include "app/cli/noise_region.h"
 #include "core/image.h"
 #include "core/survey.h"
 
@@ -16,6 +18,7 @@ using Json = nlohmann::ordered_json;
 struct Settings {
   std::string input;
   ReadOptions reading;
+  std::optional<Crop> noise_region;
   bool json = false, noise = false;
 };
 
@@ -32,10 +35,23 @@ bool is_quick_to_survey(const ImageFile& file) {
   return bytes / planes * std::min<Index>(planes, 16) <= kPlainBytes;
 }
 
-std::vector<double> noise_of(const ImageFile& file) {
-  std::vector<double> sigmas;
-  for (const ChannelSurvey& channel : survey(file)) sigmas.push_back(channel.sigma);
-  return sigmas;
+/// Null without a survey, and a list where there are several channels.
+template <class Figure>
+Json by_channel(const Survey& channels, Figure figure) {
+  Json list;
+  for (const ChannelSurvey& channel : channels) list.push_back(std::invoke(figure, channel));
+  return channels.size() == 1 ? list[0] : list;
+}
+
+Json noise_area(const ChannelSurvey& channel) {
+  Json patches = Json::array();
+  for (const auto& [at, size] : channel.noise.area) {
+    patches.push_back(
+        {{"t", at.t},
+         {"region",
+          to_text(Crop{{{at.x, at.x + size.x}, {at.y, at.y + size.y}, {at.z, at.z + size.z}}})}});
+  }
+  return patches;
 }
 
 bool has_spacing(const ImageInfo& info) { return info.spacing != Spacing{}; }
@@ -47,7 +63,7 @@ Json or_null(const std::optional<T>& value) {
 
 Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
-void print_json(const ImageFile& file, const std::vector<double>& sigmas) {
+void print_json(const ImageFile& file, const Survey& noise) {
   const ImageInfo& info = file.info();
   const FileDetails& details = file.details();
   const auto& [t, c, z, y, x] = info.sizes;
@@ -75,9 +91,12 @@ void print_json(const ImageFile& file, const std::vector<double>& sigmas) {
       {"bytes", bytes_in(info)},
       {"dataset", or_null(details.dataset)},
       {"datasets", choices},
-      {"noise_sigma", sigmas.empty()       ? Json()
-                      : sigmas.size() == 1 ? Json(sigmas[0])
-                                           : Json(sigmas)},
+      {"noise_sigma", by_channel(noise, &ChannelSurvey::sigma)},
+      {"noise_correlation",
+       by_channel(noise, [](const auto& one) { return one.noise.correlation(); })},
+      {"noise_slice_correlation",
+       by_channel(noise, [](const auto& one) { return one.noise.slice_correlation; })},
+      {"noise_area", by_channel(noise, noise_area)},
       {"recipe", recipe.empty() ? Json() : Json::parse(recipe)},
       {"notes", details.notes}};
   fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
@@ -92,7 +111,7 @@ std::string spacing_text(const ImageInfo& info) {
   return fmt::format("{} {}", fmt::join(steps, " × "), info.unit.empty() ? "(no unit)" : info.unit);
 }
 
-void print_table(const ImageFile& file, const std::vector<double>& sigmas) {
+void print_table(const ImageFile& file, const Survey& noise) {
   const ImageInfo& info = file.info();
   const FileDetails& details = file.details();
   const auto row = [](std::string_view label, const std::string& text) {
@@ -112,8 +131,11 @@ void print_table(const ImageFile& file, const std::vector<double>& sigmas) {
   row("Spacing", spacing_text(info));
   if (const auto seconds = frame_interval(info))
     row("Frames", fmt::format("every {:g} s", *seconds));
-  row("Noise", sigmas.empty() ? "not measured, since that may be slow; add --noise"
-                              : fmt::format("σ = {:.4g}", fmt::join(sigmas, ", ")));
+  if (noise.empty()) row("Noise", "not measured, since that may be slow; add --noise");
+  for (std::size_t c = 0; c < noise.size(); ++c) {
+    const std::string which = noise.size() > 1 ? fmt::format("channel {}: ", c + 1) : "";
+    row(c == 0 ? "Noise" : "", which + describe(noise[c].noise));
+  }
   row("Recipe", stored_recipe(info));
   for (const Choice& choice : details.choices) {
     if (choice.name != details.dataset) row("Also", choice.name + " (" + choice.description + ")");
@@ -122,9 +144,10 @@ void print_table(const ImageFile& file, const std::vector<double>& sigmas) {
 
 void show(const Settings& settings) {
   const auto file = open_input(settings.input, settings.reading);
-  const auto sigmas =
-      settings.noise || is_quick_to_survey(*file) ? noise_of(*file) : std::vector<double>();
-  (settings.json ? print_json : print_table)(*file, sigmas);
+  std::optional<Region> region;
+  if (settings.noise_region) region = region_of(*settings.noise_region, file->info().sizes);
+  const bool measures = settings.noise || region || is_quick_to_survey(*file);
+  (settings.json ? print_json : print_table)(*file, measures ? survey(*file, region) : Survey());
 }
 
 }  // namespace
@@ -136,7 +159,8 @@ Command info_command() {
       "Show an image's size, axes, type, spacing and noise",
       {positional("IN", "A file, a folder of slices or a pattern in quotes", settings->input),
        switch_option("--json", "Print JSON", settings->json),
-       switch_option("--noise", "Measure the noise even where that is slow", settings->noise)},
+       switch_option("--noise", "Measure the noise even where that is slow", settings->noise),
+       noise_region_option(settings->noise_region)},
       [settings](const std::stop_token&) { show(*settings); }};
   add_read_options(command.options, settings->reading);
   return command;

@@ -12,10 +12,8 @@ namespace {
 constexpr int kFailed = 1, kWrongUsage = 2, kInterrupted = 130;
 
 std::vector<Command> all_commands() {
-  std::vector<Command> commands;
-  commands.push_back(convert_command());
-  commands.push_back(info_command());
-  return commands;
+  return {denoise_command(), compare_command(), convert_command(), info_command(),
+          sample_command(),  methods_command(), devices_command()};
 }
 
 void add_option(CLI::App& parser, const Option& option) {

@@ -61,7 +61,9 @@ def test_strength_multiplies_the_default(noisy: np.ndarray) -> None:
     assert report["stop_reason"] == "zero_strength"
 
 
-@pytest.mark.parametrize(("flag", "reason"), [("--epsilon", "epsilon"), ("--max-error", "max_error")])
+@pytest.mark.parametrize(
+    ("flag", "reason"), [("--epsilon", "epsilon"), ("--max-error", "max_error")]
+)
 def test_stops_early(noisy: np.ndarray, flag: str, reason: str) -> None:
     _, report = denoise(noisy, flag, 1e-3, "--iterations", 5000)
     assert report["stop_reason"] == reason

@@ -131,7 +131,18 @@ def test_no_gpu(words: list[str]) -> None:
 
 def test_too_little_memory() -> None:
     refused(FAILED, "memory", *DENOISE, "--memory", "1K")
-    refused(FAILED, "memory|space", "sample", "julia", "a.npy", "--size", "100000,100000,100")
+    refused(FAILED, "4 TB", "sample", "julia", "a.npy", "--size", "100000,100000,100")
+
+
+def test_a_limit_on_the_process_memory() -> None:
+    def limit() -> None:
+        resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
+
+    if attempt("--version", preexec_fn=limit).returncode != 0:
+        pytest.skip("a build with a sanitizer does not start within the limit")
+    np.save("in.npy", np.zeros((192, 512, 512), np.uint8))
+    flags = ["--device", "cpu", "--threads", 2, "--method", "tgv", "--lambda", 1]
+    refused(FAILED, "memory", *DENOISE, *flags, preexec_fn=limit)
 
 
 def test_an_unwritable_output() -> None:
@@ -139,7 +150,9 @@ def test_an_unwritable_output() -> None:
     refused(FAILED, "in.npy/out.tif", "denoise", "in.npy", "in.npy/out.tif")
     refused(FAILED, "absent/r.json", "denoise", "in.npy", "out.tif", "--report", "absent/r.json")
     refused(WRONG_USAGE, "out.doc", "denoise", "in.npy", "out.doc")
-    refused(WRONG_USAGE, "report", "denoise", "in.npy", "a.tif", "--report", "./in.npy", "--overwrite")
+    refused(
+        WRONG_USAGE, "report", "denoise", "in.npy", "a.tif", "--report", "./in.npy", "--overwrite"
+    )
 
 
 @pytest.mark.parametrize("name", ["out.tif", "report.json"])
@@ -171,7 +184,9 @@ def test_an_interruption(interruption: signal.Signals) -> None:
             time.sleep(0.01)
         process.send_signal(interruption)
         try:
-            assert process.communicate(timeout=60)[1] == "quell: Interrupted; nothing was written.\n"
+            assert (
+                process.communicate(timeout=60)[1] == "quell: Interrupted; nothing was written.\n"
+            )
         finally:
             process.kill()
     assert process.returncode == INTERRUPTED
