@@ -1,0 +1,67 @@
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include "tests/ui/fixtures.h"
+#include "ui/document/document.h"
+
+namespace quell::ui {
+
+class DocumentTest : public testing::Test {
+ protected:
+  static constexpr double kEndless = 1e6;
+
+  /// Stands in for the event loop.
+  void wait_until(const std::function<bool()>& done) {
+    const Stopwatch waited;
+    for (document.deliver(); !done(); document.deliver()) {
+      if (waited.seconds() > 120) throw Error("The document never got there.");
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+  }
+  void settle() {
+    wait_until([this] { return document.idle(); });
+  }
+  void open(const Image& image, const std::string& name = "in.tif") {
+    document.open({folder.write(name, image)});
+    settle();
+    ASSERT_TRUE(document.input()) << testing::PrintToString(errors);
+  }
+  void set(const std::string& flag, double value) {
+    Recipe recipe = document.recipe();
+    recipe.set(flag, value);
+    document.set_recipe(recipe);
+  }
+  void run() {
+    document.run();
+    settle();
+  }
+  void start_endless_run() {
+    set("iterations", kEndless);
+    document.run();
+    wait_until([this] { return document.live()->iteration > 0; });
+  }
+  static std::vector<float> values_of(const Picture& picture, const Region& region,
+                                      Plane plane = Plane::xy) {
+    return sample(picture, grid_over(plane, region, region.size.count()));
+  }
+  std::vector<float> result_values() const {
+    const Image& result = *document.shown_run()->result;
+    return read_values<float>(result, whole(result.info().sizes));
+  }
+
+  ScratchFolder folder;
+  std::vector<std::string> errors;
+  std::optional<OpenQuestion> question;
+  std::shared_ptr<StagedDevices> devices = std::make_shared<StagedDevices>();
+  Document document{devices,
+                    {.wake = [] {},
+                     .changed = [](Change) {},
+                     .notice =
+                         [this](const Notice& notice) {
+                           if (notice.kind == Notice::Kind::error) errors.push_back(notice.text);
+                         },
+                     .ask = [this](const OpenQuestion& asked) { question = asked; }}};
+};
+
+}  // namespace quell::ui

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <atomic>
+#include <filesystem>
+#include <functional>
+#include <string>
+
+#include "core/devices.h"
+#include "core/image.h"
+
+namespace quell::ui {
+
+/// The real CPU, which can also pose as a GPU, and can be made to fail.
+class StagedDevices : public Devices {
+ public:
+  explicit StagedDevices(bool with_gpu = false) : with_gpu_(with_gpu) {}
+
+  GpuList gpus() override;
+  OpenedBackend open(const std::string& device, int threads) override;
+
+  static constexpr const char* kFailure = "The device fell over.";
+  static constexpr const char* kNoGpu = "No driver is installed.";
+  std::atomic<bool> failing = false;
+
+ private:
+  bool with_gpu_;
+};
+
+/// Removed with all that it holds.
+class ScratchFolder {
+ public:
+  ScratchFolder();
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() { std::filesystem::remove_all(path_); }
+
+  std::string operator/(const std::string& name) const { return path_ / name; }
+  /// Returns the file's path.
+  std::string write(const std::string& name, const Image& image) const;
+
+ private:
+  std::filesystem::path path_;
+};
+
+/// Blocks of 80 and 160 with noise of deviation 10, all times `gain` at each voxel.
+Image noisy_blocks(const ImageInfo& info,
+                   const std::function<double(const Position&)>& gain = nullptr);
+
+double rms_difference(const std::vector<float>& first, const std::vector<float>& second);
+
+}  // namespace quell::ui

@@ -1,0 +1,85 @@
+#include <QApplication>
+#include <QComboBox>
+#include <QLabel>
+#include <QListWidget>
+#include <QMenu>
+#include <QMimeData>
+
+#include "io/atomic_file.h"
+#include "tests/ui/window_test.h"
+
+namespace quell::ui {
+
+void WindowTest::offers_samples_with_their_reference() {
+  for (const Sample& sample : samples())
+    QVERIFY(user_->sees("sample-" + QString::fromStdString(sample.id)));
+  user_->click("sample-spheres");
+  user_->settle();
+  QVERIFY(user_->sees("canvas"));
+  user_->run();
+  const double noisy =
+      measure_error(*document().input()->image, *document().input()->reference).psnr;
+  QVERIFY(document().shown_run()->metrics->psnr > noisy + 6);
+  const QString row = user_->find<QListWidget>("runs").item(1)->text();
+  QVERIFY(row.contains("PSNR") && row.contains("SSIM") && row.contains("RMSE"));
+}
+
+void WindowTest::asks_for_a_raw_layout_until_it_fits() {
+  write_file(folder_ / "dump.bin", std::string(12 * 10 * 3 * 2, '\1'), true);
+  user_->open(folder_ / "dump.bin");
+  user_->type("raw-x", "12");
+  user_->type("raw-y", "10");
+  user_->type("raw-z", "30");
+  user_->choose("raw-type", "uint16");
+  user_->click("dialog-accept");
+  user_->settle();
+  QVERIFY(!document().input());
+  QCOMPARE(user_->text("raw-x"), "12");
+  user_->type("raw-z", "3");
+  user_->click("dialog-accept");
+  user_->settle();
+  QCOMPARE(document().input()->sizes(), (Shape{1, 1, 3, 10, 12}));
+  QCOMPARE(value_at(document().before(), {}), 257);
+}
+
+void WindowTest::changes_axes_and_spacing() {
+  open_blocks({.sizes = {1, 1, 3, 20, 30}}, "stack.npy");
+  user_->menu("change-options");
+  user_->type("open-axes", "QYX");
+  user_->click("dialog-accept");
+  QVERIFY(user_->sees("dialog-problem"));
+  user_->type("open-axes", "cyx");
+  user_->type("open-spacing", "0.5,0.25");
+  user_->type("open-unit", "mm");
+  user_->click("dialog-accept");
+  user_->settle();
+  QCOMPARE(document().input()->sizes(), (Shape{1, 3, 1, 20, 30}));
+  QVERIFY(user_->text("image-facts").contains("0.5 × 0.25 mm"));
+}
+
+void WindowTest::adds_noise_and_takes_it_back() {
+  open_blocks({.sizes = {1, 1, 1, 80, 80}});
+  user_->menu("add-noise");
+  user_->type("noise-sigma", "30");
+  user_->click("dialog-accept");
+  user_->settle();
+  const double rmse =
+      measure_error(*document().input()->image, *document().input()->reference).rmse;
+  QVERIFY(std::abs(rmse - 30) < 1);
+  user_->choose("compare-with", "Reference");
+  QCOMPARE(document().before().front().image, document().input()->reference);
+  user_->menu("undo-step");
+  user_->settle();
+  QVERIFY(!document().input()->reference);
+}
+
+void WindowTest::shows_names_as_plain_text() {
+  user_->window.open(folder_ / "<b>%1.tif");
+  user_->settle();
+  QVERIFY(user_->text("banner-text").contains("<b>%1.tif"));
+  QCOMPARE(user_->find<QLabel>("banner-text").textFormat(), Qt::PlainText);
+  user_->click("banner-close");
+  QVERIFY(!user_->sees("banner"));
+}
+
+}  // namespace quell::ui

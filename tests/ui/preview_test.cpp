@@ -1,0 +1,92 @@
+#include "core/method.h"
+#include "tests/ui/document_fixture.h"
+
+namespace quell::ui {
+
+TEST_F(DocumentTest, PreviewOfEveryMethodIsNearItsFullResult) {
+  for (const Shape& sizes : {Shape{1, 2, 1, 70, 90}, Shape{1, 2, 15, 36, 44}}) {
+    open(noisy_blocks({.sizes = sizes}));
+    document.open_guide(folder.write("guide.tif", noisy_blocks({.sizes = sizes})));
+    settle();
+    const Region visible{{0, 1, sizes.z / 2, 9, 11}, {1, 1, 1, 20, 24}};
+    document.set_visible({visible});
+    for (const Method& method : methods()) {
+      document.set_method(method.id);
+      document.show({});
+      settle();
+      const std::vector<float> preview = values_of(document.solved(), visible);
+      run();
+      EXPECT_LT(rms_difference(preview, values_of(document.solved(), visible)),
+                0.05 * document.input()->survey[1].sigma)
+          << method.id << " on " << describe(sizes);
+    }
+  }
+  EXPECT_THAT(errors, testing::IsEmpty());
+}
+
+TEST_F(DocumentTest, PreviewMatchesBesideASliceAHundredTimesBrighter) {
+  open(noisy_blocks({.sizes = {1, 1, 8, 48, 48}},
+                    [](const Position& at) { return at.z == 3 ? 100 : 1; }));
+  run();
+  const Picture result = document.solved();
+  document.show({});
+  for (Index z = 0; z < 8; ++z) {
+    const Region slice{{.z = z}, {1, 1, 1, 48, 48}};
+    document.set_visible({slice});
+    settle();
+    EXPECT_LT(rms_difference(values_of(document.solved(), slice), values_of(result, slice)),
+              0.05 * document.input()->survey[0].sigma)
+        << "slice " << z;
+  }
+}
+
+TEST_F(DocumentTest, MarginGrowsWithLambdaAndShrinksWithSpacing) {
+  open(noisy_blocks({.sizes = {1, 1, 21, 64, 64}, .spacing = {1, 1, 4}, .unit = "mm"}));
+  const Region voxel{{0, 0, 10, 32, 32}};
+  EXPECT_EQ(with_margin(document.order(), voxel).size, (Shape{1, 1, 3, 9, 9}));
+  set("lambda", 2 * std::get<double>(document.order().defaults_of("lambda").front()));
+  EXPECT_EQ(with_margin(document.order(), voxel).size, (Shape{1, 1, 5, 17, 17}));
+}
+
+TEST_F(DocumentTest, NewestValueWinsAndTheOldPictureStaysUntilThen) {
+  open(noisy_blocks({.sizes = {1, 1, 1, 60, 60}}));
+  const Region all = whole(document.input()->sizes());
+  document.set_visible({all});
+  settle();
+  const std::vector<float> old = values_of(document.solved(), all);
+  for (int lambda = 20; lambda <= 40; ++lambda) set("lambda", lambda);
+  EXPECT_EQ(values_of(document.solved(), all), old);
+  settle();
+  const std::vector<float> newest = values_of(document.solved(), all);
+  run();
+  EXPECT_EQ(newest, result_values());
+}
+
+TEST_F(DocumentTest, SlowPreviewShowsItsIteratesAndGivesWay) {
+  open(noisy_blocks({.sizes = {1, 1, 1, 200, 200}}));
+  set("iterations", kEndless);
+  document.set_visible({whole(document.input()->sizes())});
+  wait_until([this] { return !document.solved().empty(); });
+  EXPECT_TRUE(document.previewing());
+  set("iterations", 2);
+  settle();
+  EXPECT_FALSE(document.solved().empty());
+}
+
+TEST_F(DocumentTest, PreviewsOfOrthogonalPlanesMatchTheResult) {
+  open(noisy_blocks({.sizes = {1, 1, 40, 44, 48}}));
+  const std::map<Plane, Region> planes{{Plane::xy, {{.z = 20}, {1, 1, 1, 44, 48}}},
+                                       {Plane::xz, {{.y = 7}, {1, 1, 40, 1, 48}}},
+                                       {Plane::zy, {{.x = 47}, {1, 1, 40, 44, 1}}}};
+  document.set_visible({planes.at(Plane::xy), planes.at(Plane::xz), planes.at(Plane::zy)});
+  settle();
+  const Picture preview = document.solved();
+  run();
+  for (const auto& [plane, region] : planes) {
+    EXPECT_LT(rms_difference(values_of(preview, region, plane),
+                             values_of(document.solved(), region, plane)),
+              0.05 * document.input()->survey[0].sigma);
+  }
+}
+
+}  // namespace quell::ui

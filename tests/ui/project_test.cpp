@@ -1,0 +1,77 @@
+#include "io/atomic_file.h"
+#include "tests/ui/document_fixture.h"
+
+namespace quell::ui {
+
+TEST_F(DocumentTest, MovedProjectBringsBackAChainOfSteps) {
+  std::filesystem::create_directory(folder / "here");
+  const Image image = noisy_blocks({.sizes = {1, 1, 4, 30, 36}});
+  document.open({folder.write("here/a \"b\" größe.tif", image), {.crop = parse_crop("2:30")}});
+  settle();
+  document.add_noise({NoiseKind::correlated, 20, 5});
+  settle();
+  run();
+  const std::vector<float> first = result_values();
+  document.use_as_input(1);
+  settle();
+  document.open_guide(folder.write("here/guide.npy", image));
+  settle();
+  document.set_method("fgp-dtv");
+  run();
+  const std::vector<float> second = result_values();
+  ViewState view = document.view();
+  view.plane = Plane::xz;
+  view.levels = {{10, 90}};
+  document.set_view(view);
+  document.save_project(folder / "here/work.quell");
+  EXPECT_TRUE(document.runs().all_kept());
+
+  open(image);
+  std::filesystem::rename(folder / "here", folder / "there");
+  document.open_project(folder / "there/work.quell");
+  settle();
+  ASSERT_THAT(errors, testing::IsEmpty());
+  EXPECT_EQ(document.view(), view);
+  EXPECT_EQ(document.recipe().method, "fgp-dtv");
+  EXPECT_EQ(result_values(), second);
+  document.show({.after = 1});
+  settle();
+  EXPECT_EQ(result_values(), first);
+}
+
+TEST_F(DocumentTest, ProjectOfFormatOneStillOpens) {
+  folder.write("in.tif", noisy_blocks({.sizes = {1, 1, 1, 20, 20}}));
+  write_file(folder / "old.quell", R"({"quell_project": 1, "runs": [],
+      "inputs": [{"path": "in.tif", "steps": [{"noise": "gaussian", "sigma": 2, "seed": 1}]}],
+      "recipe": {"format": 1, "method": "tgv", "parameters": {"lambda": 4}},
+      "shown": {"before": -2, "after": -1}, "view": {"mode": "residual", "colour_map": "Magma"}})",
+             false);
+  document.open_project(folder / "old.quell");
+  settle();
+  ASSERT_THAT(errors, testing::IsEmpty());
+  EXPECT_EQ(document.recipe().method, "tgv");
+  EXPECT_EQ(document.view().mode, CompareMode::residual);
+  EXPECT_EQ(document.shown().before, kReference);
+}
+
+TEST_F(DocumentTest, BadProjectsAreNamedAndChangeNothing) {
+  open(noisy_blocks({.sizes = {1, 1, 1, 20, 20}}));
+  run();
+  document.save_project(folder / "good.quell");
+  const std::string good = read_text_file(folder / "good.quell");
+  const std::map<std::string, std::string> faults{
+      {"", "damaged"},
+      {good.substr(0, good.size() / 2), "damaged"},
+      {R"({"quell_project": 1, "inputs": []})", "damaged"},
+      {R"({"quell_project": 2})", "newer version"}};
+  for (const auto& [text, cause] : faults) {
+    errors.clear();
+    write_file(folder / "bad.quell", text, true);
+    document.open_project(folder / "bad.quell");
+    settle();
+    EXPECT_THAT(errors, testing::ElementsAre(testing::HasSubstr(cause)));
+    EXPECT_NE(document.shown_run(), nullptr);
+  }
+}
+
+}  // namespace quell::ui

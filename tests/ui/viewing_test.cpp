@@ -1,0 +1,186 @@
+#include <QApplication>
+#include <QSlider>
+#include <QTableWidget>
+
+#include "tests/ui/window_test.h"
+
+namespace quell::ui {
+namespace {
+
+/// As the first channel's levels show it.
+bool shows(const QColor& colour, double value, const ViewState& view) {
+  const auto [low, high] = view.levels.front();
+  return std::abs(colour.green() - std::clamp(256 * (value - low) / (high - low), 0.0, 255.0)) <= 1;
+}
+
+}  // namespace
+
+void WindowTest::compares_by_split_sides_peek_and_residual() {
+  open_blocks({.sizes = {1, 1, 1, 30, 40}});
+  user_->run();
+  // A voxel on the right that was lowered by much, so that before and after are far apart.
+  Position at{.y = 10, .x = 30};
+  const auto removed = [&] {
+    return value_at(document().before(), at) - value_at(document().after(), at);
+  };
+  while (removed() < 10) ++at.y;
+  const double before = value_at(document().before(), at), after = value_at(document().after(), at);
+  const auto seen = [&](int pane = 0) {
+    return user_->colour_at(user_->point_of(at.x, at.y, pane));
+  };
+
+  QVERIFY(shows(seen(), after, view()));
+  const QPointF middle = QRectF(user_->canvas().rect()).center();
+  user_->drag("canvas", middle, {user_->canvas().width() - 2.0, middle.y()});
+  QVERIFY(shows(seen(), before, view()));
+
+  user_->click("side-by-side-tool");
+  QVERIFY(shows(seen(0), before, view()) && shows(seen(1), after, view()));
+
+  user_->press(Qt::Key_A);
+  QTest::mousePress(&user_->canvas(), Qt::RightButton);
+  QVERIFY(shows(seen(), before, view()));
+  QTest::mouseRelease(&user_->canvas(), Qt::RightButton);
+  QVERIFY(shows(seen(), after, view()));
+  QTest::keyPress(&user_->canvas(), Qt::Key_Shift);
+  QVERIFY(shows(seen(), before, view()));
+  QTest::keyRelease(&user_->canvas(), Qt::Key_Shift);
+
+  user_->click("residual-tool");
+  QVERIFY(seen().red() > seen().blue() + 20);
+}
+
+void WindowTest::zooms_at_the_pointer_and_pans() {
+  open_blocks({.sizes = {1, 1, 1, 200, 300}});
+  user_->click("side-by-side-tool");
+  const double fitted = user_->canvas().pane_layout().zoom;
+  const QPointF pointer = user_->point_of(100, 80);
+  user_->wheel(pointer, 5);
+  QVERIFY(view().zoom > 3 * fitted);
+  QVERIFY((user_->point_of(100, 80) - pointer).manhattanLength() < 3);
+
+  const QPointF other = user_->point_of(100, 80, 1), shift(-30, 20);
+  user_->drag("canvas", pointer, pointer + shift);
+  QVERIFY((user_->point_of(100, 80, 1) - other - shift).manhattanLength() < 3);
+  user_->press(Qt::Key_0, Qt::ControlModifier);
+  QCOMPARE(view().zoom * user_->canvas().devicePixelRatioF(), 1.0);
+  user_->press(Qt::Key_F);
+  QCOMPARE(user_->canvas().pane_layout().zoom, fitted);
+}
+
+void WindowTest::steps_through_slices_frames_and_channels() {
+  open_blocks({.sizes = {3, 2, 20, 24, 24}});
+  user_->press(Qt::Key_Right);
+  user_->press(Qt::Key_Period);
+  user_->press(Qt::Key_PageDown, Qt::ShiftModifier);
+  user_->wheel(user_->point_of(3, 3), 1, Qt::ControlModifier);
+  QCOMPARE(user_->find<QSlider>("position-Z").value(), 10 + 2 - 5 + 1);
+  user_->menu("wheel-steps-slices");
+  user_->wheel(user_->point_of(3, 3), -2);
+  QTest::keyClick(&user_->find("position-T"), Qt::Key_End);
+  QTest::keyClick(&user_->find("position-C"), Qt::Key_End);
+  user_->settle();
+  QCOMPARE(view().cursor, (Position{2, 1, 6, 12, 12}));
+  QVERIFY(std::isfinite(value_at(document().solved(), view().cursor)));
+}
+
+void WindowTest::links_three_planes_at_true_aspect() {
+  open_blocks({.sizes = {1, 1, 10, 40, 50}, .spacing = {1, 1, 3}, .unit = "mm"});
+  user_->click("after-tool");
+  user_->click("three-planes-tool");
+  const std::vector<Pane> panes = user_->canvas().pane_layout().panes;
+  QCOMPARE(panes.size(), 3U);
+  QCOMPARE(panes[1].voxel.width(), 3 * panes[0].voxel.width());
+  QCOMPARE(panes[2].voxel.height(), 3 * panes[0].voxel.height());
+  user_->drag("canvas", user_->point_of(5, 5), user_->point_of(8, 30));
+  user_->drag("canvas", user_->point_of(2, 30, 1), user_->point_of(2, 30, 1));
+  user_->settle();
+  QCOMPARE(view().cursor, (Position{0, 0, 2, 30, 8}));
+  QVERIFY(shows(user_->colour_at(user_->point_of(25, 7, 2)),
+                value_at(document().solved(), {0, 0, 7, 30, 25}), view()));
+}
+
+void WindowTest::sets_levels_and_colours_by_channel() {
+  open_blocks({.sizes = {1, 2, 1, 40, 48}});
+  user_->click("after-tool");
+  // The channels are bright in turn: the first is green, and the second magenta.
+  const auto seen = [&](int x) { return user_->colour_at(user_->point_of(x, 10)); };
+  QVERIFY(seen(36).green() > 2 * seen(36).red() && seen(12).red() > 2 * seen(12).green());
+
+  const std::vector<Levels> first = view().levels;
+  user_->drag("histogram", {10, 20}, {user_->find("histogram").width() * 0.4, 20});
+  QVERIFY(view().levels[0].low > first[0].low + 30);
+  user_->type("level-white", "500");
+  QCOMPARE(view().levels[0].high, 500);
+  user_->type("level-black", "600");
+  QVERIFY(user_->sees("banner"));
+  QCOMPARE(view().levels[1], first[1]);
+  user_->click("levels-full");
+  QCOMPARE(view().levels[0], document().input()->histograms[0].range);
+  user_->click("levels-auto");
+  QCOMPARE(view().levels, first);
+
+  user_->click("composite-switch");
+  QCOMPARE(seen(12).saturation(), 0);
+  user_->choose("colour-map", "Viridis");
+  QVERIFY(seen(12).saturation() > 100);
+}
+
+void WindowTest::keeps_levels_across_a_bright_slice() {
+  user_->open(folder_.write("bright.tif",
+                            noisy_blocks({.sizes = {1, 1, 8, 40, 40}},
+                                         [](const Position& at) { return at.z == 3 ? 100 : 1; })));
+  user_->click("levels-auto");
+  const std::vector<Levels> locked = view().levels;
+  QVERIFY(locked[0].high < 250);
+  user_->press(Qt::Key_Left);
+  user_->settle();
+  QCOMPARE(user_->colour_at(user_->point_of(30, 20)), QColor(Qt::white));
+  user_->type("lambda-field", "20");
+  user_->run();
+  user_->press(Qt::Key_Left);
+  QCOMPARE(view().levels, locked);
+  QVERIFY(shows(user_->colour_at(user_->point_of(30, 20)),
+                value_at(document().solved(), {0, 0, 2, 20, 30}), view()));
+}
+
+void WindowTest::measures_points_lines_and_regions() {
+  open_blocks(
+      {.sizes = {1, 1, 1, 40, 48}, .dtype = DType::uint8, .spacing = {0.5, 0.5}, .unit = "mm"});
+  user_->click("after-tool");
+  user_->click("line-tool");
+  user_->drag("canvas", user_->point_of(2, 5), user_->point_of(42, 5));
+  const double value = value_at(document().before(), {.y = 5, .x = 42});
+  QVERIFY(user_->text("readout").simplified().startsWith(
+      QString("x 42, y 5 before %1 after").arg(value)));
+  const std::vector<Curve> curves = user_->find<Plot>("profile-plot").charts().at(0).curves;
+  QCOMPARE(curves.size(), 2U);
+  QCOMPARE(curves[0].x.back(), 20);
+  QCOMPARE(curves[0].y.back(), value);
+
+  user_->click("region-tool");
+  user_->drag("canvas", user_->point_of(20, 16), user_->point_of(1, 2));
+  const auto cell = [&](int row, int column) {
+    return user_->find<QTableWidget>("statistics").item(row, column)->text().toDouble();
+  };
+  QCOMPARE(cell(0, 1), 20 * 15);
+  QVERIFY(std::abs(cell(0, 2) - 80) < 2 && std::abs(cell(0, 3) - 10) < 1.5);
+  QVERIFY(cell(1, 4) > 2 * cell(0, 4));
+}
+
+void WindowTest::fits_a_small_screen() {
+  start(true);
+  open_blocks({.sizes = {2, 2, 6, 30, 30}}, std::string(150, 'n') + ".tif");
+  user_->choose("method", "fgp-dtv");
+  user_->menu("open-guide");
+  user_->give_path(document().input()->origin->path);
+  user_->settle();
+  user_->menu("compare-devices");
+  user_->settle();
+  // What a title bar and a task bar leave of 1366 × 768.
+  const QSize least = user_->window.minimumSizeHint();
+  QVERIFY2(least.width() <= 1366 && least.height() <= 690,
+           qPrintable(QString("%1 × %2").arg(least.width()).arg(least.height())));
+}
+
+}  // namespace quell::ui

@@ -1,0 +1,36 @@
+#include "tests/ui/window_test.h"
+
+#include <QApplication>
+#include <QSettings>
+
+namespace quell::ui {
+
+void WindowTest::start(bool with_gpu, bool remembering) {
+  user_.reset();
+  if (!remembering) QSettings().clear();
+  devices_ = std::make_shared<StagedDevices>(with_gpu);
+  user_ = std::make_unique<Driver>(devices_);
+}
+
+std::string WindowTest::open_blocks(const ImageInfo& info, const std::string& name) {
+  std::string path = folder_.write(name, noisy_blocks(info));
+  user_->open(path);
+  if (!document().input()) throw Error(user_->text("banner-text").toStdString());
+  return path;
+}
+
+void WindowTest::start_endless_run() {
+  user_->type("iterations-field", "1000000");
+  user_->click("run-button");
+  user_->wait_until([this] { return document().live()->iteration > 0; });
+}
+
+}  // namespace quell::ui
+
+int main(int argc, char** argv) {
+  const quell::ui::ScratchFolder settings;
+  quell::ui::isolate_from_desktop(settings);
+  const QApplication application(argc, argv);
+  quell::ui::WindowTest tests;
+  return QTest::qExec(&tests, argc, argv);
+}

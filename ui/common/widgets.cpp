@@ -1,0 +1,129 @@
+#include "ui/common/widgets.h"
+
+#include <QDialogButtonBox>
+#include <QHeaderView>
+
+#include "core/dtype.h"
+
+namespace quell::ui {
+
+QLabel* plain_label(const QString& name, const QString& text) {
+  auto* label = named<QLabel>(name);
+  label->setTextFormat(Qt::PlainText);
+  label->setText(text);
+  label->setWordWrap(true);
+  label->setTextInteractionFlags(Qt::TextSelectableByMouse);
+  // A long file name must not widen its panel.
+  label->setMinimumWidth(1);
+  return label;
+}
+
+QLabel* hint_label(const QString& name, const QString& text) {
+  QLabel* label = plain_label(name, text);
+  label->setForegroundRole(QPalette::PlaceholderText);
+  return label;
+}
+
+QLabel* problem_label(const QString& name) {
+  QLabel* label = plain_label(name);
+  QPalette red;
+  red.setColor(QPalette::WindowText, QColor(0xe0, 0x48, 0x40));
+  label->setPalette(red);
+  label->hide();
+  return label;
+}
+
+void say(QLabel* label, const QString& text) {
+  label->setText(text);
+  label->setVisible(!text.isEmpty());
+}
+
+QComboBox* narrow_choice(const QString& name, const QString& spoken_name) {
+  auto* choice = named<QComboBox>(name);
+  choice->setAccessibleName(spoken_name);
+  choice->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+  choice->setMinimumContentsLength(6);
+  return choice;
+}
+
+QComboBox* sample_type_choice(const QString& name) {
+  QComboBox* choice = narrow_choice(name, "Type");
+  for (int type = 0; type <= static_cast<int>(DType::float64); ++type) {
+    choice->addItem(QString::fromUtf8(name_of(static_cast<DType>(type))));
+  }
+  return choice;
+}
+
+QPushButton* button_for(QAction* action, const QString& text) {
+  auto* button = named<QPushButton>(action->objectName() + "-button", text);
+  button->setToolTip(action->toolTip());
+  button->setEnabled(action->isEnabled());
+  QObject::connect(button, &QPushButton::clicked, action, &QAction::trigger);
+  QObject::connect(action, &QAction::enabledChanged, button, &QPushButton::setEnabled);
+  return button;
+}
+
+QHBoxLayout* row_of(std::initializer_list<QWidget*> widgets, int stretching) {
+  auto* row = new QHBoxLayout;
+  row->setContentsMargins({});
+  for (QWidget* widget : widgets) {
+    if (widget == nullptr) {
+      row->addStretch(1);
+    } else {
+      row->addWidget(widget, row->count() == stretching ? 1 : 0);
+    }
+  }
+  return row;
+}
+
+QTableWidget* plain_table(const QString& name, const QStringList& headings) {
+  auto* table = named<QTableWidget>(name, 0, headings.size());
+  table->setHorizontalHeaderLabels(headings);
+  table->horizontalHeader()->setSectionResizeMode(QHeaderView::Stretch);
+  table->horizontalHeader()->setSectionResizeMode(0, QHeaderView::ResizeToContents);
+  table->horizontalHeader()->setDefaultAlignment(Qt::AlignLeft);
+  table->verticalHeader()->hide();
+  table->verticalHeader()->setDefaultSectionSize(table->fontMetrics().height() + 6);
+  table->setEditTriggers(QAbstractItemView::NoEditTriggers);
+  table->setShowGrid(false);
+  table->setWordWrap(false);
+  return table;
+}
+
+void fill_table(QTableWidget* table, const QList<QStringList>& rows) {
+  table->clearContents();
+  table->setRowCount(rows.size());
+  for (int row = 0; row < rows.size(); ++row) {
+    for (int column = 0; column < rows[row].size(); ++column) {
+      table->setItem(row, column, new QTableWidgetItem(rows[row][column]));
+    }
+  }
+}
+
+FormDialog::FormDialog(QWidget* parent, const QString& title, const QString& verb)
+    : QDialog(parent), form_(new QFormLayout), problem_(problem_label("dialog-problem")) {
+  setWindowTitle(title);
+  setAttribute(Qt::WA_DeleteOnClose);
+  auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
+  buttons->button(QDialogButtonBox::Ok)->setText(verb);
+  buttons->button(QDialogButtonBox::Ok)->setObjectName("dialog-accept");
+  connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
+  connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
+  auto* layout = new QVBoxLayout(this);
+  layout->addLayout(form_);
+  layout->addWidget(problem_);
+  layout->addWidget(buttons);
+  layout->addStrut(fontMetrics().averageCharWidth() * 70);
+  layout->setSizeConstraint(QLayout::SetFixedSize);
+}
+
+void FormDialog::accept() {
+  try {
+    apply();
+    QDialog::accept();
+  } catch (const std::exception& error) {
+    say(problem_, QString::fromUtf8(error.what()));
+  }
+}
+
+}  // namespace quell::ui

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <QAction>
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QDialog>
+#include <QFormLayout>
+#include <QLabel>
+#include <QPushButton>
+#include <QTableWidget>
+#include <functional>
+
+// Small parts that many panels are made of.
+namespace quell::ui {
+
+/// Names are how tests find a widget.
+template <class Widget, class... Arguments>
+Widget* named(const QString& name, Arguments&&... arguments) {
+  auto* widget = new Widget(std::forward<Arguments>(arguments)...);
+  widget->setObjectName(name);
+  return widget;
+}
+
+/// Wraps, can be copied from, and never reads its text as HTML.
+QLabel* plain_label(const QString& name, const QString& text = {});
+/// The same in a quieter colour.
+QLabel* hint_label(const QString& name, const QString& text = {});
+/// The same in red.
+QLabel* problem_label(const QString& name);
+/// Hides the label while there is nothing to say.
+void say(QLabel* label, const QString& text);
+
+/// Takes the width that it is given, however long its entries are.
+QComboBox* narrow_choice(const QString& name, const QString& spoken_name);
+QComboBox* sample_type_choice(const QString& name);
+/// Triggers `action`, and is enabled when that is.
+QPushButton* button_for(QAction* action, const QString& text);
+/// Side by side, with the one at `stretching` taking the spare room; null is an empty stretch.
+QHBoxLayout* row_of(std::initializer_list<QWidget*> widgets, int stretching = -1);
+
+/// Read-only, with columns of equal width.
+QTableWidget* plain_table(const QString& name, const QStringList& headings);
+void fill_table(QTableWidget* table, const QList<QStringList>& rows);
+
+/// A form with a line for problems and two buttons. It deletes itself when closed.
+class FormDialog : public QDialog {
+ public:
+  FormDialog(QWidget* parent, const QString& title, const QString& verb);
+
+  void accept() final;
+
+ protected:
+  /// Throws, with a sentence for the user, to keep the dialog open.
+  virtual void apply() = 0;
+
+  QFormLayout* form_;
+  QLabel* problem_;
+};
+
+}  // namespace quell::ui

@@ -1,0 +1,152 @@
+#include <fmt/format.h>
+
+#include "core/method.h"
+#include "ui/document/document.h"
+
+namespace quell::ui {
+
+void Document::open(const Origin& origin) {
+  const std::string name = origin.path.empty() ? "the sample" : file_name(origin.path);
+  reader_.start("Opening " + name, [this, origin](Task& task) {
+    const auto ask = [&](const OpenQuestion& question) {
+      task.post([this, question] { listener_.ask(question); });
+    };
+    try {
+      task.post([this, input = rebuild(origin, backends_, task)] {
+        // Parameters are in the last image's units, and its guide is of no use here.
+        const Method& method = method_named(recipe_.method);
+        const bool suits = !method.needs_guide && !method.couples_channels;
+        const Recipe recipe{.method = suits ? method.id : Recipe().method,
+                            .epsilon = recipe_.epsilon};
+        begin(input, nullptr, {.recipe = recipe, .view = first_view(*input)});
+      });
+    } catch (const NeedsChoice& error) {
+      ask({origin, error.what(), error.choices});
+    } catch (const NeedsRawLayout& error) {
+      ask({origin, error.what(), {}, true});
+    } catch (const TooLarge& error) {
+      ask({origin, error.what()});
+    } catch (const Error& error) {
+      // What the user typed may be the cause, and should not have to be typed again.
+      if (origin.options == ReadOptions{}) throw;
+      ask({origin, error.what()});
+    }
+  });
+}
+
+void Document::open_sample(const std::string& id) { open({.sample = id, .steps = {AddedNoise{}}}); }
+
+void Document::open_project(const std::string& path) {
+  reader_.start("Opening " + file_name(path), [this, path](Task& task) {
+    Project project = read_project(path);
+    const Order order = repeat(rebuild(*project.origin, backends_, task), {project.recipe}, task);
+    for (Run& run : project.runs) {
+      if (run.origin == project.origin) run.origin = order.input->origin;
+    }
+    task.post([this, order, project, path] {
+      begin(order.input, order.guide, project);
+      project_path_ = path;
+    });
+  });
+}
+
+void Document::save_project(const std::string& path) {
+  Project project{input_->origin, recipe_, runs_.all(), shown_, view_};
+  if (guide_) project.recipe.guide = guide_->origin->path;
+  write_project(path, project);
+  project_path_ = path;
+  for (const Run& run : project.runs) runs_.mark_kept(run.id);
+  changed(Change::runs);
+  listener_.notice({Notice::Kind::done, fmt::format("Saved {}.", file_name(path))});
+}
+
+void Document::begin(InputPtr input, InputPtr guide, const Project& project) {
+  listener_.notice({Notice::Kind::fresh_start});
+  project_path_.clear();
+  visible_.set({});
+  shown_ = {};
+  solver_.cancel();
+  runs_.clear();
+  for (const Run& run : project.runs) runs_.put(run);
+  verdict_.reset();
+  select(std::nullopt);
+  guide_ = std::move(guide);
+  recipe_ = project.recipe;
+  recipe_.guide.clear();
+  view_ = suited(project.view, *input);
+  take_input(std::move(input));
+  changed(Change::verdict);
+  show(project.shown);
+  warn(input_->details.notes);
+}
+
+void Document::take_input(InputPtr input) {
+  input_ = std::move(input);
+  shown_ = {};
+  earlier_parameters_.clear();
+  previewer_.clear();
+  sweep_.clear();
+  changed(Change::input);
+  changed(Change::view);
+  changed(Change::runs);
+  settings_changed();
+}
+
+void Document::derive_input(std::string what, std::function<InputPtr(Task&)> make) {
+  reader_.start(std::move(what), [this, make = std::move(make)](Task& task) {
+    task.post([this, input = make(task)] {
+      shown_ = {};
+      solver_.cancel();
+      // The noise has changed, and the defaults with it.
+      if (input->image != input_->image) recipe_.parameters.clear();
+      take_input(input);
+      fit_memory();
+    });
+  });
+}
+
+void Document::open_reference(const std::string& path) {
+  derive_input("Opening " + file_name(path),
+               [input = input_, path](Task& task) { return with_reference(*input, {path}, task); });
+}
+
+void Document::add_noise(const AddedNoise& noise) {
+  derive_input("Adding noise",
+               [input = input_, noise](Task&) { return with_noise(*input, noise); });
+}
+
+void Document::use_as_input(int run_id) {
+  const Run* run = runs_.find(run_id);
+  if (run == nullptr || !run->result) return;
+  derive_input("Measuring the noise", [run = *run](Task&) {
+    return with_result(*run.input, {run.report.recipe, run.device}, run.result);
+  });
+}
+
+bool Document::can_undo_step() const {
+  // A sample's own noise is part of the sample.
+  return input_ && input_->origin->steps.size() > (input_->origin->path.empty() ? 1U : 0U);
+}
+
+void Document::undo_step() {
+  if (!can_undo_step()) return;
+  Origin earlier = *input_->origin;
+  earlier.steps.pop_back();
+  derive_input("Going back", [this, earlier, sizes = input_->sizes()](Task& task) {
+    InputPtr input = rebuild(earlier, backends_, task);
+    require_unchanged(*input, sizes);
+    return input;
+  });
+}
+
+void Document::open_guide(const std::string& path) {
+  reader_.start("Opening " + file_name(path), [this, input = input_, path](Task& task) {
+    task.post([this, guide = read_beside(path, *input, task)] {
+      listener_.notice({Notice::Kind::fresh_start});
+      guide_ = guide;
+      settings_changed();
+    });
+  });
+}
+
+}  // namespace quell::ui

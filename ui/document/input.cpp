@@ -1,0 +1,117 @@
+#include "ui/document/input.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "io/write.h"
+#include "ui/document/worker.h"
+
+namespace quell::ui {
+namespace {
+
+void examine(Input& input, std::shared_ptr<const Image> image) {
+  input.image = std::move(image);
+  input.survey = survey(*input.image);
+  input.histograms.clear();
+  for (Index c = 0; c < input.sizes().c; ++c) {
+    input.histograms.push_back(histogram_of(*input.image, c));
+  }
+}
+
+void refer_to(Input& input, const Input& clean) {
+  Levels span = clean.histograms.front().range;
+  for (Index c = 1; c < clean.sizes().c - clean.image->info().alpha; ++c) {
+    const Levels& range = clean.histograms[c].range;
+    span = {std::min(span.low, range.low), std::max(span.high, range.high)};
+  }
+  input.reference = clean.image;
+  input.peak = span.high - span.low;
+}
+
+std::shared_ptr<Input> after_step(const Input& input, const Step& step) {
+  auto origin = std::make_shared<Origin>(*input.origin);
+  origin->steps.push_back(step);
+  auto next = std::make_shared<Input>(input);
+  next->origin = origin;
+  return next;
+}
+
+std::shared_ptr<const Image> read_whole(const Source& file, Task& task) {
+  const ImageInfo& info = file.info();
+  // One float32 result has to fit beside it.
+  const double needed = static_cast<double>(info.sizes.count()) * (size_of(info.dtype) + 4);
+  if (needed > available_host_memory()) {
+    throw TooLarge(fmt::format(
+        "This image of {} and its result do not fit the {} of free memory, so choose a part of it.",
+        describe(info.sizes), format_bytes(available_host_memory())));
+  }
+  auto image = std::make_shared<Image>(info);
+  copy_image(file, *image, task.stop(), [&](double fraction) { task.report(fraction); });
+  return image;
+}
+
+}  // namespace
+
+void require_unchanged(const Input& input, const Shape& sizes) {
+  if (input.sizes() != sizes) {
+    throw Error(fmt::format("{} has changed on disk, from {} to {}.", input.name, describe(sizes),
+                            describe(input.sizes())));
+  }
+}
+
+std::string file_name(const std::string& path) {
+  const std::filesystem::path whole = path;
+  return whole.has_filename() ? whole.filename() : whole.parent_path().filename();
+}
+
+InputPtr read_input(const Origin& origin, Task& task) {
+  auto input = std::make_shared<Input>();
+  input->origin = std::make_shared<Origin>(Origin{origin.path, origin.options, origin.sample});
+  if (origin.path.empty()) {
+    const Sample& sample = sample_named(origin.sample);
+    input->name = sample.name;
+    examine(*input, std::make_shared<Image>(make_sample(sample.id, sample.default_sizes)));
+  } else {
+    const auto file = open_image(origin.path, origin.options);
+    input->name = file_name(origin.path);
+    input->details = file->details();
+    examine(*input, read_whole(*file, task));
+  }
+  input->stored = input->image->info();
+  return input;
+}
+
+InputPtr read_beside(const std::string& path, const Input& input, Task& task) {
+  return read_input({path, {.crop = input.origin->options.crop}}, task);
+}
+
+InputPtr with_noise(const Input& input, const AddedNoise& noise) {
+  const auto next = after_step(input, noise);
+  next->name += " + noise";
+  examine(*next, std::make_shared<Image>(add_noise(*input.image, noise)));
+  next->stored = next->image->info();
+  refer_to(*next, input);
+  return next;
+}
+
+InputPtr with_reference(const Input& input, const ReferenceFile& file, Task& task) {
+  const InputPtr clean = read_beside(file.path, input, task);
+  if (clean->sizes() != input.sizes()) {
+    throw Error(fmt::format("The reference is {}, but the image is {}.", describe(clean->sizes()),
+                            describe(input.sizes())));
+  }
+  const auto next = after_step(input, file);
+  refer_to(*next, *clean);
+  return next;
+}
+
+InputPtr with_result(const Input& input, const Applied& step, std::shared_ptr<const Image> result) {
+  const auto next = after_step(input, step);
+  next->name += " + " + step.recipe.method;
+  examine(*next, std::move(result));
+  return next;
+}
+
+}  // namespace quell::ui

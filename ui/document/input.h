@@ -1,0 +1,78 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/denoise.h"
+#include "core/samples.h"
+#include "io/open.h"
+#include "ui/document/histogram.h"
+
+namespace quell::ui {
+
+/// A denoising whose result became the input.
+struct Applied {
+  Recipe recipe;
+  std::string device;
+};
+
+/// A clean image of the same scene, from a file.
+struct ReferenceFile {
+  std::string path;
+};
+
+using Step = std::variant<AddedNoise, Applied, ReferenceFile>;
+
+/// How to make an input again, which is all that a project stores of it.
+struct Origin {
+  /// A file or folder or, where that is empty, a built-in sample.
+  std::string path;
+  ReadOptions options;
+  std::string sample;
+  std::vector<Step> steps;
+};
+
+/// An image to denoise, with what is known of it. It never changes, so threads share it freely.
+struct Input {
+  std::shared_ptr<const Origin> origin;
+  std::string name;
+  std::shared_ptr<const Image> image;
+  FileDetails details;
+  /// What an export keeps by default: the file's own type, even where `image` is a result.
+  ImageInfo stored;
+  Survey survey;
+  std::vector<Histogram> histograms;
+  /// The clean image and the span of its values, if there is one.
+  std::shared_ptr<const Image> reference;
+  double peak = 0;
+
+  const Shape& sizes() const { return image->info().sizes; }
+};
+using InputPtr = std::shared_ptr<const Input>;
+
+/// The window holds its image in memory, so a larger one has to be cropped.
+class TooLarge : public Error {
+ public:
+  using Error::Error;
+};
+
+class Task;
+
+/// Reads the file or makes the sample, leaving out the steps. Throws TooLarge, or as open_image().
+InputPtr read_input(const Origin& origin, Task& task);
+/// A guide or reference for `input`, cropped as that was.
+InputPtr read_beside(const std::string& path, const Input& input, Task& task);
+InputPtr with_noise(const Input& input, const AddedNoise& noise);
+InputPtr with_reference(const Input& input, const ReferenceFile& file, Task& task);
+InputPtr with_result(const Input& input, const Applied& step, std::shared_ptr<const Image> result);
+
+/// Throws Error if a file that was read again no longer has the `sizes` that it had.
+void require_unchanged(const Input& input, const Shape& sizes);
+
+/// The last part of a path, also of a folder's that ends in a slash.
+std::string file_name(const std::string& path);
+
+}  // namespace quell::ui

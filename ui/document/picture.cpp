@@ -1,0 +1,132 @@
+#include "ui/document/picture.h"
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+
+#include "core/sample_cast.h"
+#include "core/values.h"
+
+namespace quell::ui {
+namespace {
+
+/// Enough for three planes of every channel in a composite.
+constexpr std::size_t kMostPatches = 18;
+
+/// The entries of a grid's columns or rows that a patch holds.
+struct Stretch {
+  std::size_t first = 0, end = 0;
+};
+
+Stretch within(const std::vector<Index>& indices, const Region& region, int axis) {
+  const auto rank = [&](Index index) -> std::size_t {
+    return std::ranges::lower_bound(indices, index) - indices.begin();
+  };
+  const Index first = along(region.origin, axis);
+  return {rank(first), rank(first + along(region.size, axis))};
+}
+
+bool crosses(const Region& region, const Grid& grid) {
+  const PlaneAxes axes = axes_of(grid.plane);
+  Position at = grid.at;
+  along(at, axes.across) = along(region.origin, axes.across);
+  along(at, axes.down) = along(region.origin, axes.down);
+  return contains(region, {at});
+}
+
+void fill(const Patch& patch, const Grid& grid, Stretch columns, Stretch rows, float* values) {
+  const PlaneAxes axes = axes_of(grid.plane);
+  const ImageInfo& info = patch.image->info();
+  const std::array<Index, 3> strides{1, info.sizes.x, info.sizes.x * info.sizes.y};
+  const Index step = strides[axes.across];
+  const auto [slope, intercept] = info.scaling;
+  Position corner = grid.at;
+  along(corner, axes.across) = along(corner, axes.down) = 0;
+  const Index first = offset_of(corner - patch.origin, info.sizes);
+  with_type(info.dtype, [&]<class T>(T) {
+    const T* samples = patch.image->samples<T>().data();
+    for (std::size_t row = rows.first; row < rows.end; ++row) {
+      const Index start = first + grid.rows[row] * strides[axes.down];
+      float* line = values + row * grid.columns.size();
+      for (std::size_t i = columns.first; i < columns.end; ++i) {
+        line[i] = widen(samples[start + grid.columns[i] * step]) * slope + intercept;
+      }
+    }
+  });
+}
+
+}  // namespace
+
+std::optional<Region> intersection(const Region& a, const Region& b) {
+  Region both;
+  const auto overlap = [&](Index Position::* first, Index Shape::* length) {
+    both.origin.*first = std::max(a.origin.*first, b.origin.*first);
+    both.size.*length =
+        std::min(a.origin.*first + a.size.*length, b.origin.*first + b.size.*length) -
+        both.origin.*first;
+    return both.size.*length > 0;
+  };
+  if (overlap(&Position::t, &Shape::t) && overlap(&Position::c, &Shape::c) &&
+      overlap(&Position::z, &Shape::z) && overlap(&Position::y, &Shape::y) &&
+      overlap(&Position::x, &Shape::x)) {
+    return both;
+  }
+  return std::nullopt;
+}
+
+Patch patch_of(const std::shared_ptr<const Image>& whole_image) {
+  return {whole_image, {}, whole(whole_image->info().sizes)};
+}
+
+void lay_over(Picture& picture, const Picture& patches) {
+  for (const Patch& patch : patches) {
+    std::erase_if(picture, [&](const Patch& old) { return contains(patch.valid, old.valid); });
+    picture.push_back(patch);
+  }
+  while (picture.size() > kMostPatches) picture.erase(picture.begin());
+}
+
+Grid grid_over(Plane plane, const Region& region, Index limit) {
+  const auto indices = [&](int axis) {
+    const Index length = along(region.size, axis);
+    std::vector<Index> result;
+    for (Index i = 0; i < length; i += divide_up(length, limit)) {
+      result.push_back(along(region.origin, axis) + i);
+    }
+    return result;
+  };
+  return {plane, region.origin, indices(axes_of(plane).across), indices(axes_of(plane).down)};
+}
+
+std::vector<float> sample(const Picture& picture, const Grid& grid) {
+  struct Cover {
+    const Patch* patch;
+    Stretch columns, rows;
+  };
+  std::vector<Cover> covers;
+  for (const Patch& patch : picture) {
+    if (!crosses(patch.valid, grid)) continue;
+    const Stretch columns = within(grid.columns, patch.valid, axes_of(grid.plane).across);
+    const Stretch rows = within(grid.rows, patch.valid, axes_of(grid.plane).down);
+    const bool hides_the_rest = columns.end - columns.first == grid.columns.size() &&
+                                rows.end - rows.first == grid.rows.size();
+    if (hides_the_rest) covers.clear();
+    covers.push_back({&patch, columns, rows});
+  }
+  std::vector<float> values(grid.columns.size() * grid.rows.size(), NAN);
+  for (const Cover& cover : covers) {
+    fill(*cover.patch, grid, cover.columns, cover.rows, values.data());
+  }
+  return values;
+}
+
+double value_at(const Picture& picture, const Position& at) {
+  for (const Patch& patch : std::views::reverse(picture)) {
+    if (contains(patch.valid, {at})) {
+      return read_values<double>(*patch.image, {at - patch.origin}).front();
+    }
+  }
+  return NAN;
+}
+
+}  // namespace quell::ui

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "core/image.h"
+
+namespace quell::ui {
+
+enum class Plane { xy, xz, zy };
+
+/// The axes that run across, down and through a plane, with 0 for x, 1 for y and 2 for z.
+struct PlaneAxes {
+  int across, down, through;
+};
+
+constexpr PlaneAxes axes_of(Plane plane) {
+  return plane == Plane::xy   ? PlaneAxes{0, 1, 2}
+         : plane == Plane::xz ? PlaneAxes{0, 2, 1}
+                              : PlaneAxes{2, 1, 0};
+}
+
+/// One coordinate of a Position, or one length of a Shape.
+template <class Xyz>
+auto& along(Xyz& xyz, int axis) {
+  return axis == 0 ? xyz.x : axis == 1 ? xyz.y : xyz.z;
+}
+
+/// In the image's unit. An axis whose spacing is unknown takes that of x, or 1.
+inline double voxel_size(const ImageInfo& info, int axis) {
+  return info.spacing[axis].value_or(info.spacing[0].value_or(1));
+}
+
+std::optional<Region> intersection(const Region& a, const Region& b);
+
+/// Values for a part of an image.
+struct Patch {
+  std::shared_ptr<const Image> image;
+  /// Where the patch's first sample lies in the whole image.
+  Position origin;
+  /// The part that may be shown, without the margin that it was solved with.
+  Region valid;
+};
+
+Patch patch_of(const std::shared_ptr<const Image>& whole_image);
+
+/// What a pane shows. Later patches cover earlier ones.
+using Picture = std::vector<Patch>;
+
+/// Adds patches, and lets go of those that they hide and of the oldest beyond a few.
+void lay_over(Picture& picture, const Picture& patches);
+
+/// Some columns and rows, each in ascending order, of the plane through `at`.
+struct Grid {
+  Plane plane = Plane::xy;
+  Position at;
+  std::vector<Index> columns, rows;
+};
+
+/// `region`, which is one sample thick, in steps that leave at most `limit` columns and rows.
+Grid grid_over(Plane plane, const Region& region, Index limit);
+
+/// The values row by row, with NaN where no patch has one.
+std::vector<float> sample(const Picture& picture, const Grid& grid);
+double value_at(const Picture& picture, const Position& at);
+
+}  // namespace quell::ui

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "core/compare.h"
+#include "ui/document/order.h"
+#include "ui/document/picture.h"
+#include "ui/document/run_list.h"
+#include "ui/document/worker.h"
+
+// Solves of the whole image, as they run on a worker.
+namespace quell::ui {
+
+/// A solve in progress.
+struct Live {
+  Picture picture;
+  std::vector<Checkpoint> history;
+  PsnrCurve psnr;
+  int iteration = 0, iterations = 0;
+};
+
+/// The regions on screen, which the document sets and a running solve reads.
+class VisibleRegions {
+ public:
+  std::vector<Region> get() const {
+    const std::scoped_lock lock(mutex_);
+    return regions_;
+  }
+  void set(std::vector<Region> regions) {
+    const std::scoped_lock lock(mutex_);
+    regions_ = std::move(regions);
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::vector<Region> regions_;
+};
+
+/// Where a solve sends its pictures. `show` is called on the document's thread.
+struct Audience {
+  const VisibleRegions& visible;
+  std::function<void(const Live&)> show;
+};
+
+Run solve_whole(const Order& order, Backend& backend, Task& task, const Audience& audience);
+
+/// What is left of a Comparison once its two results have joined the list of runs.
+struct DeviceVerdict {
+  int cpu_run = 0, gpu_run = 0;
+  Difference difference;
+  std::string sentence;
+  bool agrees = false;
+  double speed_up = 0, compute_speed_up = 0;
+};
+
+struct BothDevices {
+  Run cpu, gpu;
+  DeviceVerdict verdict;
+};
+
+/// Throws Error, saying why, where there is no GPU.
+BothDevices solve_on_both(const Order& order, Backends& backends, Task& task);
+
+}  // namespace quell::ui

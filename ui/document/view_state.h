@@ -1,0 +1,57 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "ui/document/histogram.h"
+#include "ui/document/picture.h"
+
+namespace quell::ui {
+
+enum class CompareMode { split, side_by_side, after, residual, all_three };
+
+/// How the images are looked at. Every pane shares it, so that contrast cannot pass for quality.
+struct ViewState {
+  CompareMode mode = CompareMode::split;
+  Plane plane = Plane::xy;
+  bool three_planes = false;
+  /// The frame, the channel and the point that the three planes pass through.
+  Position cursor;
+  /// Whether zoom and centre follow the window's size.
+  bool fit = true;
+  /// Screen points for one voxel along x.
+  double zoom = 1;
+  /// The point in the middle of each pane, in voxels along x, y and z.
+  std::array<double, 3> centre{};
+  /// Where the split lies, as a share of the pane's width.
+  double split = 0.5;
+  bool composite = false;
+  std::string colour_map = "Grey";
+  /// One for each channel.
+  std::vector<Levels> levels;
+  bool scale_bar = true;
+
+  bool operator==(const ViewState&) const = default;
+};
+
+struct Input;
+
+constexpr double kLeastZoom = 1e-4, kMostZoom = 256;
+
+/// The most channels that a composite tells apart.
+constexpr Index kCompositeChannels = 6;
+
+/// The plane that slice keys and sweeps work on.
+inline Plane main_plane(const ViewState& view) {
+  return view.three_planes ? Plane::xy : view.plane;
+}
+bool can_composite(const ImageInfo& info);
+Index colour_channels(const ImageInfo& info);
+ViewState first_view(const Input& input);
+/// Brings a view that was stored, or made for another image, within this one.
+ViewState suited(ViewState view, const Input& input);
+/// The channels on screen, as a region's origin and size along C.
+Region shown_channels(const ViewState& view, const ImageInfo& info);
+
+}  // namespace quell::ui

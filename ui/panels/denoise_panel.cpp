@@ -1,0 +1,129 @@
+#include <QCheckBox>
+#include <QComboBox>
+
+#include "ui/common/text.h"
+#include "ui/common/widgets.h"
+#include "ui/panels/panels.h"
+#include "ui/panels/parameter_form.h"
+
+namespace quell::ui {
+namespace {
+
+QComboBox* make_method_choice(Session& session) {
+  auto* choice = narrow_choice("method", "Method");
+  for (const Method& method : methods()) {
+    choice->addItem(qt(method.id) + " – " + qt(method.name), qt(method.id));
+    choice->setItemData(choice->count() - 1, as_tip(qt(method.summary)), Qt::ToolTipRole);
+  }
+  choice->setMaxVisibleItems(choice->count());
+  QObject::connect(choice, &QComboBox::activated, [&session, choice] {
+    session.attempt(
+        [&] { session.document().set_method(choice->currentData().toString().toStdString()); });
+  });
+  session.watch({Change::settings}, [&document = session.document(), choice] {
+    const Method& method = method_named(document.recipe().method);
+    choice->setCurrentIndex(choice->findData(qt(method.id)));
+    choice->setToolTip(as_tip(qt(method.name + "\n\n" + method.citation)));
+  });
+  return choice;
+}
+
+QComboBox* make_device_choice(Session& session) {
+  Document& document = session.document();
+  auto* choice = narrow_choice("device", "Device");
+  QObject::connect(choice, &QComboBox::activated, [&document, choice] {
+    document.set_device(choice->currentData().toString().toStdString());
+  });
+  session.watch({Change::devices}, [&document, choice] {
+    const auto& found = document.device_status().gpus();
+    choice->clear();
+    choice->addItem(!found                ? "Automatic"
+                    : found->gpus.empty() ? "Automatic (CPU)"
+                                          : "Automatic (GPU)",
+                    "auto");
+    choice->addItem("CPU", "cpu");
+    if (!found) return;
+    choice->setToolTip(found->gpus.empty() ? as_tip(qt(found->why_none)) : "");
+    for (const GpuInfo& gpu : found->gpus) {
+      choice->addItem(QString("GPU %1: %2").arg(gpu.index).arg(qt(gpu.name)),
+                      QString("gpu:%1").arg(gpu.index));
+    }
+    // The GPU that was chosen last time may be gone.
+    if (choice->findData(qt(document.device())) < 0) document.set_device("auto");
+  });
+  session.watch({Change::devices, Change::settings}, [&document, choice] {
+    choice->setCurrentIndex(std::max(0, choice->findData(qt(document.device()))));
+  });
+  return choice;
+}
+
+QWidget* make_guide_row(Session& session, const Actions& actions) {
+  QLabel* name = plain_label("guide-name");
+  auto* row = new QWidget;
+  row->setLayout(row_of({name, button_for(actions.open_guide, "Choose…")}, 0));
+  session.watch({Change::settings}, [&document = session.document(), name, row] {
+    row->setVisible(method_named(document.recipe().method).needs_guide);
+    name->setText("Guide: " + (document.guide() ? qt(document.guide()->name) : "none"));
+    name->setToolTip(as_tip(name->text()));
+  });
+  return row;
+}
+
+QCheckBox* make_slicewise_switch(Session& session) {
+  auto* box = named<QCheckBox>("slicewise-switch", "Slice by slice");
+  box->setToolTip(as_tip("Smooths within each XY slice, and not along Z.\n\nFlag: --slicewise"));
+  QObject::connect(box, &QCheckBox::clicked, [&session](bool on) {
+    session.change_recipe([&](Recipe& recipe) { recipe.slicewise = on; });
+  });
+  session.watch({Change::settings}, [&document = session.document(), box] {
+    box->setVisible(document.input() && document.input()->sizes().z > 1);
+    box->setChecked(document.recipe().slicewise);
+  });
+  return box;
+}
+
+}  // namespace
+
+QWidget* make_denoise_panel(Session& session, const Actions& actions) {
+  QLabel* summary = hint_label("method-summary");
+  QLabel* problem = problem_label("settings-problem");
+  auto* form = new ParameterForm(session);
+  form->add_to_scrolling_part(make_slicewise_switch(session));
+
+  auto* preview = named<QCheckBox>("preview-switch", "Live preview");
+  preview->setToolTip(actions.preview->toolTip());
+  QObject::connect(preview, &QCheckBox::clicked, actions.preview, &QAction::trigger);
+  QPushButton* run = button_for(actions.run, "Run");
+  QFont bold = run->font();
+  bold.setBold(true);
+  run->setFont(bold);
+  run->setMinimumHeight(run->sizeHint().height() * 4 / 3);
+  QPushButton* cancel = button_for(actions.cancel, "Cancel");
+  cancel->setMinimumHeight(run->minimumHeight());
+
+  auto* panel = new QWidget;
+  auto* layout = new QVBoxLayout(panel);
+  layout->addWidget(make_method_choice(session));
+  layout->addWidget(summary);
+  layout->addWidget(make_guide_row(session, actions));
+  layout->addWidget(form, 1);
+  layout->addWidget(problem);
+  layout->addLayout(row_of({preview, button_for(actions.reset, "Reset All")}, 0));
+  layout->addLayout(row_of({button_for(actions.sweep_lambda, "Sweep Lambda"),
+                            button_for(actions.sweep_methods, "Sweep Methods")}));
+  layout->addLayout(row_of({new QLabel("Device"), make_device_choice(session)}, 1));
+  layout->addLayout(row_of({run, cancel}, 0));
+
+  session.watch({Change::settings, Change::picture, Change::activity},
+                [=, &document = session.document()] {
+                  panel->setEnabled(document.input() != nullptr);
+                  summary->setText(qt(method_named(document.recipe().method).summary));
+                  preview->setChecked(document.preview_enabled());
+                  const std::string why = document.problem();
+                  say(problem, qt(why.empty() ? document.preview_failure() : why));
+                  cancel->setVisible(document.solving());
+                });
+  return panel;
+}
+
+}  // namespace quell::ui

@@ -1,0 +1,129 @@
+#include <QCheckBox>
+#include <QLineEdit>
+#include <QToolButton>
+#include <cmath>
+
+#include "ui/common/text.h"
+#include "ui/common/widgets.h"
+#include "ui/document/colours.h"
+#include "ui/panels/histogram_view.h"
+#include "ui/panels/panels.h"
+
+namespace quell::ui {
+namespace {
+
+QLineEdit* make_level_field(Session& session, const QString& name, double Levels::* end) {
+  Document& document = session.document();
+  auto* field = named<QLineEdit>("level-" + name);
+  field->setToolTip("The value shown as " + name);
+  const auto show = [&document, field, end] {
+    if (!document.input()) return;
+    const Levels& levels = document.view().levels[document.view().cursor.c];
+    // Enough digits to tell the ends apart, even over a large offset.
+    const double offset = std::abs(levels.*end) / (levels.high - levels.low);
+    field->setText(figure(levels.*end, 4 + static_cast<int>(std::log10(std::max(1.0, offset)))));
+    field->setCursorPosition(0);
+  };
+  QObject::connect(field, &QLineEdit::editingFinished, [&session, &document, field, end, show] {
+    if (!field->isModified()) return;
+    bool is_number = false;
+    Levels levels = document.view().levels[document.view().cursor.c];
+    levels.*end = field->text().toDouble(&is_number);
+    if (is_number && levels.low < levels.high) {
+      set_levels(session, levels);
+    } else {
+      session.notify({Notice::Kind::error,
+                      "Levels are numbers with a decimal point, and black lies below white."});
+    }
+    show();
+  });
+  session.watch({Change::view}, show);
+  return field;
+}
+
+/// The span of the slice on screen, in the channels that set_levels() sets.
+Levels automatic_levels(const Document& document) {
+  const ViewState& view = document.view();
+  const ImageInfo& info = document.input()->image->info();
+  const Plane plane = main_plane(view);
+  Region slice{view.cursor};
+  for (const int axis : {axes_of(plane).across, axes_of(plane).down}) {
+    along(slice.origin, axis) = 0;
+    along(slice.size, axis) = along(info.sizes, axis);
+  }
+  Grid grid = grid_over(plane, slice, 512);
+  const bool in_colour = view.composite && info.rgb;
+  std::vector<float> values;
+  for (Index c = 0; c < (in_colour ? 3 : 1); ++c) {
+    if (in_colour) grid.at.c = c;
+    std::ranges::copy(sample(document.before(), grid), std::back_inserter(values));
+  }
+  return bulk_of(std::move(values));
+}
+
+QString facts_of(const Input& input) {
+  const ImageInfo& info = input.image->info();
+  QString text = qt(describe(info.sizes)) + ", " + qt(name_of(input.stored.dtype));
+  QStringList spacing;
+  for (int axis = 0; axis < (info.sizes.z > 1 ? 3 : 2); ++axis) {
+    spacing << figure(info.spacing[axis].value_or(NAN));
+  }
+  if (info.spacing != Spacing{}) text += "\nSpacing " + spacing.join(" × ") + " " + qt(info.unit);
+  return text;
+}
+
+}  // namespace
+
+QWidget* make_display_panel(Session& session) {
+  Document& document = session.document();
+  QLabel* facts = hint_label("image-facts");
+  auto* automatic = named<QToolButton>("levels-auto");
+  automatic->setText("Auto");
+  automatic->setToolTip("Fit the levels to this slice (N)");
+  automatic->setShortcut(Qt::Key_N);
+  auto* full = named<QToolButton>("levels-full");
+  full->setText("Full");
+  full->setToolTip("From the least to the greatest value of the whole image (R)");
+  full->setShortcut(Qt::Key_R);
+  QComboBox* colours = narrow_choice("colour-map", "Colour map");
+  for (const std::string& name : colour_map_names()) colours->addItem(qt(name));
+  auto* composite = named<QCheckBox>("composite-switch", "Composite");
+  composite->setToolTip(
+      "Show all channels at once. The C slider picks the one whose levels are set.");
+
+  QObject::connect(automatic, &QToolButton::clicked,
+                   [&] { set_levels(session, automatic_levels(document)); });
+  QObject::connect(full, &QToolButton::clicked, [&] {
+    set_levels(session, document.input()->histograms[document.view().cursor.c].range);
+  });
+  QObject::connect(colours, &QComboBox::textActivated, [&session](const QString& name) {
+    session.change_view([&](ViewState& view) {
+      view.colour_map = name.toStdString();
+      view.composite = false;
+    });
+  });
+  QObject::connect(composite, &QCheckBox::clicked, [&session](bool on) {
+    session.change_view([&](ViewState& view) { view.composite = on; });
+  });
+
+  auto* panel = new QWidget;
+  auto* layout = new QVBoxLayout(panel);
+  layout->addWidget(facts);
+  layout->addWidget(new HistogramView(session));
+  layout->addLayout(row_of({make_level_field(session, "black", &Levels::low),
+                            make_level_field(session, "white", &Levels::high), automatic, full}));
+  layout->addLayout(row_of({colours, composite}, 0));
+  layout->addStretch();
+
+  session.watch({Change::input, Change::view}, [=, &document] {
+    const InputPtr& input = document.input();
+    panel->setEnabled(input != nullptr);
+    facts->setText(input ? facts_of(*input) : "");
+    colours->setCurrentText(qt(document.view().colour_map));
+    composite->setVisible(input && can_composite(input->image->info()));
+    composite->setChecked(document.view().composite);
+  });
+  return panel;
+}
+
+}  // namespace quell::ui

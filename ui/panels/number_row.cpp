@@ -1,0 +1,124 @@
+#include "ui/panels/number_row.h"
+
+#include <cmath>
+
+#include "core/error.h"
+#include "ui/common/text.h"
+
+namespace quell::ui {
+namespace {
+
+constexpr int kStepsPerDecade = 50;
+
+}  // namespace
+
+QString help_for(const Parameter& parameter) {
+  QString text = qt(parameter.help) + "\n\nTakes " + qt(describe_range(parameter));
+  if (!parameter.unit.empty()) text += ", in units of " + qt(parameter.unit);
+  return as_tip(text + ".\nDefault: " + qt(parameter.default_rule) + ".\nFlag: --" +
+                qt(parameter.flag));
+}
+
+NumberRow::NumberRow(Parameter parameter, bool can_be_off, OnChange on_change)
+    : parameter_(std::move(parameter)),
+      can_be_off_(can_be_off),
+      on_change_(std::move(on_change)),
+      field_(named<QLineEdit>(qt(parameter_.flag) + "-field")),
+      slider_(named<QSlider>(qt(parameter_.flag) + "-slider", Qt::Horizontal)),
+      reset_(named<QToolButton>(qt(parameter_.flag) + "-reset")),
+      problem_(problem_label(qt(parameter_.flag) + "-problem")) {
+  setToolTip(help_for(parameter_));
+  field_->setAccessibleName(qt(parameter_.label));
+  field_->setAlignment(Qt::AlignRight);
+  field_->setFixedWidth(fontMetrics().horizontalAdvance("00.00 / 00.00") + 16);
+  slider_->setAccessibleName(qt(parameter_.label));
+  slider_->setRange(-steps_per_side(), steps_per_side());
+  slider_->setPageStep(kStepsPerDecade / 5);
+  slider_->setTickInterval(steps_per_side());
+  slider_->setTickPosition(QSlider::TicksBelow);
+  reset_->setText("↺");
+  reset_->setToolTip("Back to the default");
+  reset_->setAutoRaise(true);
+
+  auto* layout = new QVBoxLayout(this);
+  layout->setContentsMargins({});
+  layout->setSpacing(1);
+  layout->addLayout(row_of({new QLabel(qt(parameter_.label)), field_, reset_}, 0));
+  layout->addWidget(slider_);
+  layout->addWidget(problem_);
+
+  connect(slider_, &QSlider::valueChanged, this, &NumberRow::slide_to);
+  connect(field_, &QLineEdit::editingFinished, this, &NumberRow::take_text);
+  connect(reset_, &QToolButton::clicked, [this] { offer([] { return std::vector<Value>(); }); });
+}
+
+void NumberRow::show_values(const std::vector<Value>& values, const std::vector<Value>& middle,
+                            bool is_set) {
+  middle_ = middle;
+  reset_->setEnabled(is_set);
+  const double first = values.empty() ? 0 : std::get<double>(values.front());
+  if (!(field_->hasFocus() && field_->isModified())) {
+    field_->setText(can_be_off_ && first == 0 ? "" : text_of(values));
+    field_->setPlaceholderText(can_be_off_ ? "off" : "");
+    field_->setCursorPosition(0);
+    problem_->hide();
+  }
+  const double centre = middle.empty() ? 0 : std::get<double>(middle.front());
+  slider_->setEnabled(centre > 0);
+  const double step = centre > 0 ? kStepsPerDecade * std::log10(first / centre) : 0;
+  // Whole numbers share a value among several steps, and the handle must be able to pass them.
+  const bool in_use =
+      slider_->isSliderDown() || (slider_->hasFocus() && is_set &&
+                                  std::abs(step - slider_->value()) < 0.31 * kStepsPerDecade &&
+                                  parameter_.kind == Parameter::Kind::integer);
+  if (in_use) return;
+  const QSignalBlocker quiet(slider_);
+  slider_->setValue(std::lround(std::clamp<double>(step, -steps_per_side(), steps_per_side())));
+}
+
+int NumberRow::steps_per_side() const {
+  return can_be_off_ ? 2 * kStepsPerDecade + 1 : 13 * kStepsPerDecade / 10;
+}
+
+void NumberRow::slide_to(int step) {
+  offer([&] {
+    std::vector<Value> values;
+    if (step == (can_be_off_ ? slider_->minimum() : 0)) return values;
+    for (const Value& middle : middle_) {
+      const double exact = std::get<double>(middle) * std::pow(10, 1.0 * step / kStepsPerDecade);
+      // What the field shows is then exactly what is used.
+      const double rounded = parameter_.kind == Parameter::Kind::integer
+                                 ? std::round(exact)
+                                 : QString::number(exact, 'g', 3).toDouble();
+      values.emplace_back(std::clamp(rounded, parameter_.minimum, parameter_.maximum));
+    }
+    return values;
+  });
+}
+
+void NumberRow::take_text() {
+  if (!field_->isModified()) return;
+  offer([&] {
+    std::vector<Value> values;
+    if (field_->text().trimmed().isEmpty()) return values;
+    // A comma is not the separator, or "0,5" would pass for two channels' values.
+    for (const QString& word : field_->text().split('/')) {
+      if (word.contains(','))
+        throw UsageError("Write decimals with a point, and / between channels.");
+      values.push_back(parse_value(parameter_, word.trimmed().toStdString()));
+    }
+    return values;
+  });
+}
+
+void NumberRow::offer(const std::function<std::vector<Value>()>& values) {
+  try {
+    on_change_(values());
+    field_->setModified(false);
+    problem_->hide();
+  } catch (const Error& error) {
+    say(problem_, qt(error.what()));
+  }
+}
+
+}  // namespace quell::ui

@@ -1,0 +1,108 @@
+#include <QListWidget>
+
+#include "ui/common/text.h"
+#include "ui/common/widgets.h"
+#include "ui/panels/panels.h"
+
+namespace quell::ui {
+namespace {
+
+QString summary_of(const Run& run) {
+  const Report& report = run.report;
+  const auto lambda = report.recipe.parameters.find("lambda");
+  QString text = title_of(run) + ", " + duration(report.seconds.solve) + "\n";
+  if (lambda != report.recipe.parameters.end()) text += "λ " + text_of(lambda->second) + ", ";
+  text += QString("%1 iterations").arg(report.iterations);
+  if (const auto& metrics = run.metrics) {
+    text += QString("\nPSNR %1 dB, SSIM %2\nRMSE %3")
+                .arg(QString::number(metrics->psnr, 'f', 2), QString::number(metrics->ssim, 'f', 3),
+                     figure(metrics->rmse, 3));
+  }
+  if (!run.result) text += "\nNot in memory: solved again when picked";
+  return text;
+}
+
+QString details_of(const Run& run) {
+  QStringList lines{qt(run.report.device)};
+  for (const auto& [flag, values] : run.report.recipe.parameters) {
+    lines << qt(flag) + ": " + text_of(values);
+  }
+  lines << "Last relative change: " + figure(run.report.tolerance, 2);
+  if (run.input) lines << "Input: " + qt(run.input->name);
+  lines << (run.kept ? "Exported, or saved in a project" : "Not exported yet");
+  return as_tip(lines.join('\n'));
+}
+
+QIcon swatch(const QColor& colour) {
+  QPixmap square(32, 32);
+  square.fill(colour);
+  QIcon icon(square);
+  icon.addPixmap(square, QIcon::Selected);
+  return icon;
+}
+
+/// Rows are reused, so that the list does not jump under the pointer.
+void show_runs(QListWidget* list, const Document& document) {
+  const QSignalBlocker quiet(list);
+  const std::vector<Run>& runs = document.runs().all();
+  while (list->count() > std::ssize(runs) + 1) delete list->item(list->count() - 1);
+  while (list->count() < std::ssize(runs) + 1) list->addItem("");
+  list->item(0)->setText("Preview of the present settings");
+  list->item(0)->setData(Qt::UserRole, kPreview);
+  int current = 0;
+  for (int i = 0; i < std::ssize(runs); ++i) {
+    QListWidgetItem* item = list->item(i + 1);
+    item->setText(summary_of(runs[i]));
+    item->setToolTip(details_of(runs[i]));
+    item->setIcon(swatch(colour_of(runs[i])));
+    item->setData(Qt::UserRole, runs[i].id);
+    if (runs[i].id == document.shown().after) current = i + 1;
+  }
+  list->setCurrentRow(current);
+}
+
+void show_rivals(QComboBox* choice, const Document& document) {
+  choice->clear();
+  choice->addItem("Input", kOwnInput);
+  if (document.input() && document.input()->reference) choice->addItem("Reference", kReference);
+  for (const Run& run : document.runs().all()) choice->addItem(title_of(run), run.id);
+  choice->setCurrentIndex(choice->findData(document.shown().before));
+}
+
+}  // namespace
+
+QWidget* make_runs_panel(Session& session, const Actions& actions) {
+  Document& document = session.document();
+  auto* list = named<QListWidget>("runs");
+  list->setAccessibleName("Runs");
+  list->setIconSize({9, 9});
+  list->setSpacing(2);
+  list->setVerticalScrollMode(QAbstractItemView::ScrollPerPixel);
+  list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  list->setContextMenuPolicy(Qt::ActionsContextMenu);
+  list->addActions({actions.adopt_run, actions.use_as_input, actions.export_image,
+                    actions.copy_command, actions.remove_run});
+  QComboBox* rival = narrow_choice("compare-with", "Compare with");
+
+  QObject::connect(list, &QListWidget::currentItemChanged, [&document](QListWidgetItem* item) {
+    if (item != nullptr) document.show({document.shown().before, item->data(Qt::UserRole).toInt()});
+  });
+  QObject::connect(rival, &QComboBox::activated, [&document, rival] {
+    document.show({rival->currentData().toInt(), document.shown().after});
+  });
+
+  auto* panel = new QWidget;
+  auto* layout = new QVBoxLayout(panel);
+  layout->addWidget(list, 1);
+  layout->addLayout(row_of({new QLabel("Compare with"), rival}, 1));
+  layout->addLayout(row_of({button_for(actions.adopt_run, "Take Settings"),
+                            button_for(actions.export_image, "Export…")}));
+  session.watch({Change::runs, Change::input}, [=, &document] {
+    panel->setEnabled(document.input() != nullptr);
+    show_runs(list, document);
+    show_rivals(rival, document);
+  });
+  return panel;
+}
+
+}  // namespace quell::ui

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <QRectF>
+
+#include "ui/document/view_state.h"
+
+namespace quell::ui {
+
+enum class Side { before, after, residual, split };
+
+/// One plane of one side, and where it lies in the canvas.
+struct Pane {
+  Side side = Side::after;
+  Plane plane = Plane::xy;
+  QRectF frame;
+  /// The size of a voxel, and the corner of the first, in points.
+  QSizeF voxel;
+  QPointF corner;
+  /// Of the plane, in voxels.
+  QSizeF extent;
+
+  QPointF to_voxels(QPointF point) const;
+  QPointF to_point(QPointF voxels) const;
+  /// The part of the frame that the image covers.
+  QRectF covered() const;
+  /// The voxel nearest to `point`, across and down.
+  std::array<Index, 2> voxel_at(QPointF point) const;
+  /// The same, on the plane through `cursor`.
+  Position position_at(QPointF point, Position cursor) const;
+  /// The voxels under `area`, in the frame, channels and slice of `through`.
+  Region region_under(const QRectF& area, Region through) const;
+};
+
+struct PaneLayout {
+  /// The view's own, or those that fit the image.
+  double zoom = 1;
+  std::array<double, 3> centre{};
+  std::vector<Pane> panes;
+};
+
+PaneLayout lay_out_panes(QSizeF area, const ViewState& view, const ImageInfo& info);
+
+}  // namespace quell::ui

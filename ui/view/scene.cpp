@@ -1,0 +1,244 @@
+#include "ui/view/scene.h"
+
+#include <cmath>
+
+#include "ui/common/text.h"
+#include "ui/document/colours.h"
+
+namespace quell::ui {
+namespace {
+
+constexpr QColor kPlate(0, 0, 0, 165), kMarker(0xff, 0xd2, 0x3f);
+
+std::span<Colour> pixels_of(QImage& image) {
+  return {reinterpret_cast<Colour*>(image.bits()), image.sizeInBytes() / sizeof(Colour)};
+}
+
+QImage image_for(const Grid& grid) {
+  return {static_cast<int>(grid.columns.size()), static_cast<int>(grid.rows.size()),
+          QImage::Format_RGB32};
+}
+
+/// Every voxel or, where they outnumber the pixels, the nearest to each pixel. Averaging would hide
+/// the noise that is being judged.
+std::vector<Index> indices_for(const Region& region, int axis, double pixels_per_voxel) {
+  const Index length = along(region.size, axis);
+  std::vector<Index> indices(std::clamp<double>(std::round(length * pixels_per_voxel), 1, length));
+  for (Index i = 0; i < std::ssize(indices); ++i) {
+    indices[i] = along(region.origin, axis) + (2 * i + 1) * length / (2 * std::ssize(indices));
+  }
+  return indices;
+}
+
+/// The largest of 1, 2, 5, 10, 20 and so on that is at most `limit`.
+double round_length(double limit) {
+  const double power = std::pow(10, std::floor(std::log10(limit)));
+  return power * (limit >= 5 * power ? 5 : limit >= 2 * power ? 2 : 1);
+}
+
+class Scene {
+ public:
+  Scene(QPainter& painter, const Document& document, const PaneLayout& layout)
+      : painter_(painter),
+        document_(document),
+        layout_(layout),
+        view_(document.view()),
+        info_(document.input()->image->info()),
+        before_(document.before()),
+        after_(document.after()) {}
+
+  void draw(const Pane& pane, Side side) {
+    painter_.setClipRect(pane.frame);
+    painter_.fillRect(pane.frame, kBackdrop);
+    if (pane.covered().isEmpty()) return;
+    if (side == Side::split) {
+      QRectF left = pane.frame, right = pane.frame;
+      left.setRight(divider_of(pane, view_));
+      right.setLeft(left.right());
+      draw_image(pane, Side::before, left);
+      draw_image(pane, Side::after, right);
+    } else {
+      draw_image(pane, side, pane.frame);
+    }
+    painter_.setClipRect(pane.frame);
+    painter_.setRenderHint(QPainter::Antialiasing);
+    if (view_.three_planes) draw_crosshair(pane);
+    if (side == Side::split) draw_divider(pane);
+    draw_selection(pane);
+    if (!view_.three_planes || pane.plane == Plane::xy) draw_captions(pane, side);
+    if (view_.scale_bar && &pane == &layout_.panes.front()) draw_scale_bar(pane);
+    painter_.setRenderHint(QPainter::Antialiasing, false);
+  }
+
+ private:
+  void draw_image(const Pane& pane, Side side, const QRectF& part) {
+    const QRectF area = part & pane.covered();
+    if (area.isEmpty()) return;
+    // Shrunken sides must pick the same voxels wherever the divider is.
+    const Region region = pane.region_under(pane.covered(), {view_.cursor});
+    const auto [across, down, through] = axes_of(pane.plane);
+    const QSizeF pixels = pane.voxel * painter_.device()->devicePixelRatioF();
+    Grid grid{pane.plane, view_.cursor, indices_for(region, across, pixels.width()),
+              indices_for(region, down, pixels.height())};
+    const QPointF first(along(region.origin, across), along(region.origin, down));
+    const QPointF lengths(along(region.size, across), along(region.size, down));
+    QRectF target(pane.to_point(first), pane.to_point(first + lengths));
+
+    const double step = target.width() / grid.columns.size();
+    const auto column_at = [&](double x) {
+      return std::clamp<double>((x - target.left()) / step, 0, grid.columns.size());
+    };
+    const Index begin = std::floor(column_at(area.left())),
+                end = std::ceil(column_at(area.right()));
+    if (begin == end) return;
+    grid.columns = std::vector(grid.columns.begin() + begin, grid.columns.begin() + end);
+    target = {target.left() + begin * step, target.top(), (end - begin) * step, target.height()};
+
+    painter_.setClipRect(part);
+    painter_.drawImage(target,
+                       side == Side::residual
+                           ? residual_on(grid)
+                           : image_of(side == Side::before ? before_ : after_, grid, document_));
+  }
+
+  QImage residual_on(const Grid& grid) {
+    const std::vector<float> values = sample_difference(before_, after_, grid);
+    // What was removed is judged against the noise; two results differ by far less.
+    if (!limit_ && document_.shown().before == kOwnInput) {
+      const Run* run = document_.shown_run();
+      const double sigma = (run ? run->input : document_.input())->survey[view_.cursor.c].sigma;
+      if (sigma > 0) limit_ = 3 * sigma;
+    }
+    if (!limit_) {
+      limit_ = 0;
+      for (const float value : values) {
+        if (std::isfinite(value)) limit_ = std::max<double>(*limit_, std::abs(value));
+      }
+    }
+    QImage image = image_for(grid);
+    paint_signed(values, *limit_ > 0 ? *limit_ : 1, pixels_of(image));
+    return image;
+  }
+
+  void draw_divider(const Pane& pane) {
+    const QPointF middle(divider_of(pane, view_), pane.covered().center().y());
+    const QPointF half(0, pane.covered().height() / 2);
+    painter_.setPen(QPen(Qt::white, 1.5));
+    painter_.drawLine(middle - half, middle + half);
+    if (view_.three_planes) return;
+    painter_.setBrush(kPlate);
+    painter_.drawEllipse(middle, 11, 11);
+    for (const double way : {-1, 1}) {
+      painter_.drawPolyline(QPolygonF({middle + QPointF(3 * way, -4), middle + QPointF(7 * way, 0),
+                                       middle + QPointF(3 * way, 4)}));
+    }
+  }
+
+  void draw_crosshair(const Pane& pane) {
+    const QPointF at = pane.to_point({along(view_.cursor, axes_of(pane.plane).across) + 0.5,
+                                      along(view_.cursor, axes_of(pane.plane).down) + 0.5});
+    painter_.setPen(QPen(QColor(0x4f, 0xc3, 0xf7, 170), 1));
+    for (const QPointF way : {QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1)}) {
+      painter_.drawLine(at + 6 * way, at + 1e4 * way);
+    }
+    const std::array names{"XY", "XZ", "ZY"};
+    draw_caption(painter_, pane.frame, Qt::AlignBottom | Qt::AlignRight,
+                 names[static_cast<int>(pane.plane)]);
+  }
+
+  void draw_selection(const Pane& pane) {
+    const auto& selection = document_.selection();
+    if (!selection || selection->plane != pane.plane) return;
+    const QPointF from = pane.to_point({selection->from[0] + 0.5, selection->from[1] + 0.5});
+    const QPointF to = pane.to_point({selection->to[0] + 0.5, selection->to[1] + 0.5});
+    const double dx = pane.voxel.width() / 2, dy = pane.voxel.height() / 2;
+    painter_.setBrush(Qt::NoBrush);
+    for (const QPen& pen : {QPen(kPlate, 3.5), QPen(kMarker, 1.5)}) {
+      painter_.setPen(pen);
+      if (selection->kind == Selection::Kind::line) {
+        painter_.drawLine(from, to);
+        painter_.drawEllipse(from, 3, 3);
+      } else {
+        painter_.drawRect(QRectF(from, to).normalized().adjusted(-dx, -dy, dx, dy));
+      }
+    }
+  }
+
+  void draw_captions(const Pane& pane, Side side) {
+    const Qt::Alignment left = Qt::AlignTop | Qt::AlignLeft;
+    if (side == Side::residual) {
+      QString title = view_.mode == CompareMode::all_three
+                          ? "Difference"
+                          : before_title(document_) + "  −  " + after_title(document_);
+      if (info_.sizes.c > 1) title += QString(", channel %1").arg(view_.cursor.c + 1);
+      const QString limit = figure(limit_.value_or(0), 2);
+      draw_caption(painter_, pane.frame, left, title);
+      draw_caption(painter_, pane.frame.adjusted(0, painter_.fontMetrics().height() + 8, 0, 0),
+                   left, limit_ > 0 ? QString("blue −%1, red +%1").arg(limit) : "none in view");
+      return;
+    }
+    if (side != Side::after) draw_caption(painter_, pane.frame, left, before_title(document_));
+    if (side != Side::before) {
+      draw_caption(painter_, pane.frame, side == Side::split ? Qt::AlignTop | Qt::AlignRight : left,
+                   after_title(document_));
+    }
+  }
+
+  void draw_scale_bar(const Pane& pane) {
+    const double unit_points = layout_.zoom / voxel_size(info_, 0);
+    const double length = round_length(std::min(130.0, pane.frame.width() / 3) / unit_points);
+    const QString text = figure(length) + " " + length_unit(info_);
+    const QFontMetrics font = painter_.fontMetrics();
+    const double bar = length * unit_points;
+    QRectF plate(0, 0, std::max<double>(bar, font.horizontalAdvance(text)) + 12,
+                 font.height() + 12);
+    plate.moveBottomLeft(pane.frame.bottomLeft() + QPointF(6, -6));
+    painter_.setPen(Qt::NoPen);
+    painter_.setBrush(kPlate);
+    painter_.drawRoundedRect(plate, 3, 3);
+    painter_.fillRect(QRectF(plate.center().x() - bar / 2, plate.bottom() - 8, bar, 3), Qt::white);
+    painter_.setPen(Qt::white);
+    painter_.drawText(plate.adjusted(0, 2, 0, 0), Qt::AlignHCenter | Qt::AlignTop, text);
+  }
+
+  QPainter& painter_;
+  const Document& document_;
+  const PaneLayout& layout_;
+  const ViewState& view_;
+  const ImageInfo& info_;
+  Picture before_, after_;
+  /// Of the residual's colours, shared by its planes.
+  std::optional<double> limit_;
+};
+
+}  // namespace
+
+void draw_scene(QPainter& painter, const Document& document, const PaneLayout& layout,
+                bool peeking) {
+  Scene scene(painter, document, layout);
+  for (const Pane& pane : layout.panes) scene.draw(pane, peeking ? Side::before : pane.side);
+}
+
+QImage image_of(const Picture& picture, const Grid& grid, const Document& document) {
+  QImage image = image_for(grid);
+  paint_values(picture, grid, document.view(), document.input()->image->info(), pixels_of(image));
+  return image;
+}
+
+double divider_of(const Pane& pane, const ViewState& view) {
+  return std::round(pane.frame.left() + view.split * pane.frame.width());
+}
+
+void draw_caption(QPainter& painter, const QRectF& area, Qt::Alignment corner,
+                  const QString& text) {
+  const QRectF room = area.adjusted(11, 8, -11, -8);
+  const QString fitting = painter.fontMetrics().elidedText(text, Qt::ElideRight, room.width());
+  const QRectF box = painter.boundingRect(room, corner, fitting);
+  painter.setPen(Qt::NoPen);
+  painter.setBrush(kPlate);
+  painter.drawRoundedRect(box.adjusted(-5, -2, 5, 2), 3, 3);
+  painter.setPen(Qt::white);
+  painter.drawText(box, Qt::AlignCenter, fitting);
+}
+
+}  // namespace quell::ui

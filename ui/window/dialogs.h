@@ -1,0 +1,22 @@
+#pragma once
+
+#include <QWidget>
+
+#include "ui/document/document.h"
+
+// None of these waits for the answer: each returns at once, and acts when it is accepted.
+namespace quell::ui {
+
+/// Asks for the data set, raw layout, axes, spacing and crop, and opens the file with them.
+/// `open_now` is the same file as it is open now, or null.
+void ask_how_to_open(QWidget* parent, Document& document, const OpenQuestion& question,
+                     const Input* open_now);
+void ask_how_to_export(QWidget* parent, Document& document, const Run& run, bool residual);
+void ask_for_noise(QWidget* parent, Document& document);
+
+enum class Pick { file, folder, new_file };
+/// `start` is a folder, or the name to suggest. The first of `filters` gives a new file's ending.
+void ask_for_path(QWidget* parent, const QString& title, Pick pick, const QString& start,
+                  const QStringList& filters, std::function<void(const std::string&)> then);
+
+}  // namespace quell::ui

@@ -1,0 +1,91 @@
+#include "ui/window/exporting.h"
+
+#include <QApplication>
+#include <QBuffer>
+#include <QClipboard>
+
+#include "core/recipe_json.h"
+#include "core/recipe_text.h"
+#include "io/atomic_file.h"
+#include "ui/common/text.h"
+#include "ui/window/dialogs.h"
+
+namespace quell::ui {
+
+Exporting::Exporting(Session& session, QWidget* window)
+    : session_(session), document_(session.document()), window_(window) {
+  session.watch({Change::activity}, [this] {
+    if (document_.solving()) return;
+    const std::optional<bool> residual = std::exchange(waiting_, std::nullopt);
+    if (residual && document_.shown_run() != nullptr) export_image(*residual);
+  });
+}
+
+void Exporting::export_image(bool residual) {
+  if (const Run* run = document_.shown_run()) {
+    return ask_how_to_export(window_, document_, *run, residual);
+  }
+  document_.run();
+  if (document_.solving()) waiting_ = residual;
+}
+
+void Exporting::save_view(QWidget* view) {
+  QBuffer png;
+  view->grab().save(&png, "PNG");
+  save("Save the View", "view", {"PNG (*.png)"},
+       [bytes = png.data().toStdString()](const std::string& path) {
+         write_file(path, bytes, true);
+       });
+}
+
+void Exporting::save_plot(const Plot& plot, const std::string& suffix) {
+  save("Save the Plot", suffix, {"PNG (*.png)", "PDF (*.pdf)"},
+       [&plot](const std::string& path) { plot.save(path); });
+}
+
+void Exporting::save_history() {
+  save("Save the History", "history", {"CSV (*.csv)"},
+       [csv = history_csv(document_.shown_run()->report.history)](const std::string& path) {
+         write_file(path, csv, true);
+       });
+}
+
+void Exporting::save_recipe() {
+  save("Save the Recipe", "recipe", {"JSON (*.json)"},
+       [json = to_json(shown_recipe())](const std::string& path) { write_file(path, json, true); });
+}
+
+void Exporting::copy_command() {
+  const Run* run = document_.shown_run();
+  copy(command_for(run != nullptr ? *run->origin : *document_.input()->origin, shown_recipe()),
+       "the command");
+}
+
+void Exporting::copy_methods_sentence() {
+  copy(methods_sentence(document_.shown_run()->report), "the methods sentence");
+}
+
+Recipe Exporting::shown_recipe() const {
+  const Run* run = document_.shown_run();
+  return run != nullptr ? run->report.recipe : resolve(document_.order().job());
+}
+
+void Exporting::save(const QString& title, const std::string& suffix, const QStringList& filters,
+                     const std::function<void(const std::string&)>& write) {
+  const std::string ending = filters.front().section('*', 1).chopped(1).toStdString();
+  ask_for_path(window_, title, Pick::new_file,
+               qt(suggested_path(*document_.input()->origin, suffix, ending)), filters,
+               [this, write](const std::string& path) {
+                 session_.attempt([&] {
+                   write(path);
+                   session_.notify({Notice::Kind::done, "Wrote " + path + "."});
+                 });
+               });
+}
+
+void Exporting::copy(const std::string& text, const std::string& what) const {
+  QApplication::clipboard()->setText(qt(text));
+  session_.notify({Notice::Kind::done, "Copied " + what + "."});
+}
+
+}  // namespace quell::ui

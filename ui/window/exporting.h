@@ -1,0 +1,36 @@
+#pragma once
+
+#include "ui/common/session.h"
+#include "ui/plots/plot.h"
+
+namespace quell::ui {
+
+/// What can be taken away from the window: files, and text for the clipboard. Each is of the run on
+/// screen or, where that makes sense without one, of the present settings.
+class Exporting {
+ public:
+  Exporting(Session& session, QWidget* window);
+
+  /// Runs first if only a preview is on screen.
+  void export_image(bool residual);
+  void save_view(QWidget* view);
+  void save_plot(const Plot& plot, const std::string& suffix);
+  void save_history();
+  void save_recipe();
+  void copy_command();
+  void copy_methods_sentence();
+
+ private:
+  Recipe shown_recipe() const;
+  void save(const QString& title, const std::string& suffix, const QStringList& filters,
+            const std::function<void(const std::string&)>& write);
+  void copy(const std::string& text, const std::string& what) const;
+
+  Session& session_;
+  Document& document_;
+  QWidget* window_;
+  /// Whether the export that waits for a run is of the residual.
+  std::optional<bool> waiting_;
+};
+
+}  // namespace quell::ui

@@ -1,0 +1,211 @@
+#include "ui/window/main_window.h"
+
+#include <QApplication>
+#include <QCloseEvent>
+#include <QDockWidget>
+#include <QLineEdit>
+#include <QMimeData>
+#include <QScreen>
+#include <QSettings>
+
+#include "core/method.h"
+#include "ui/common/text.h"
+#include "ui/panels/panels.h"
+#include "ui/plots/plot_panels.h"
+#include "ui/view/pages.h"
+#include "ui/window/status.h"
+
+namespace quell::ui {
+namespace {
+
+/// Raised when the docks change, so that an older layout is not forced on them.
+constexpr int kLayoutVersion = 1;
+
+}  // namespace
+
+MainWindow::MainWindow(Session& session)
+    : session_(session),
+      document_(session.document()),
+      canvas_(new Canvas(session)),
+      convergence_(new Plot("convergence-plot")),
+      profile_(new Plot("profile-plot")),
+      banner_(new Banner),
+      opening_(session, this),
+      exporting_(session, this),
+      menus_({this, session, opening_, exporting_, canvas_, convergence_, profile_,
+              [this](const QString& name) { show_panel(name); }, [this] { reset_layout(); }}) {
+  const Actions actions = menus_.build();
+  add_centre(actions);
+  add_docks(actions);
+  fill_status_bar(statusBar(), session, actions, canvas_);
+  setAcceptDrops(true);
+  restore_settings();
+
+  session.notify = [this](const Notice& notice) {
+    if (notice.kind == Notice::Kind::done) return statusBar()->showMessage(qt(notice.text), 6000);
+    banner_->show_notice(notice);
+  };
+  session.watch({Change::input}, [this] {
+    const InputPtr& input = document_.input();
+    setWindowTitle(input ? qt(input->name).replace("[*]", "[*][*]") + " – Quell" : "Quell");
+    if (input) canvas_->setFocus();
+  });
+}
+
+void MainWindow::add_centre(const Actions& actions) {
+  auto* viewer = new QWidget;
+  auto* column = new QVBoxLayout(viewer);
+  column->setContentsMargins({});
+  column->setSpacing(0);
+  column->addWidget(canvas_, 1);
+  column->addWidget(make_position_sliders(session_));
+
+  auto* pages = new QStackedWidget;
+  QWidget *welcome = make_welcome_page(session_, actions), *sweep = make_sweep_page(session_);
+  for (QWidget* page : {welcome, viewer, sweep}) {
+    // Pages that are out of sight should not keep the window from shrinking.
+    page->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+    pages->addWidget(page);
+  }
+  pages->setMinimumSize(240, 180);
+  session_.watch({Change::input, Change::sweep}, [=, this] {
+    pages->setCurrentWidget(!document_.input()                  ? welcome
+                            : document_.sweep().cells().empty() ? viewer
+                                                                : sweep);
+  });
+
+  setCentralWidget(new QWidget);
+  auto* layout = new QVBoxLayout(centralWidget());
+  layout->setContentsMargins({});
+  layout->setSpacing(0);
+  layout->addWidget(banner_);
+  layout->addWidget(pages, 1);
+}
+
+void MainWindow::add_docks(const Actions& actions) {
+  const auto add = [this](const QString& name, const QString& title, QWidget* panel) {
+    named<QDockWidget>(name + "-dock", title, this)->setWidget(panel);
+  };
+  add("denoise", "Denoise", make_denoise_panel(session_, actions));
+  add("display", "Display", make_display_panel(session_));
+  add("runs", "Runs", make_runs_panel(session_, actions));
+
+  auto* tabs = named<QTabWidget>("analysis");
+  tabs->setDocumentMode(true);
+  const auto add_tab = [tabs](const QString& name, const QString& title, QWidget* panel) {
+    panel->setObjectName(name + "-panel");
+    tabs->addTab(panel, title);
+  };
+  add_tab("convergence", "Convergence", make_convergence_panel(session_, convergence_));
+  add_tab("measure", "Measure", make_measure_panel(session_, profile_));
+  add_tab("verdict", "CPU against GPU", make_verdict_panel(session_, actions));
+  add_tab("devices", "Devices", make_devices_panel(session_));
+  add("analysis", "Analysis", tabs);
+  // Its tabs are title enough, and the images need the height.
+  findChild<QDockWidget*>("analysis-dock")->setTitleBarWidget(new QWidget);
+
+  setCorner(Qt::BottomLeftCorner, Qt::LeftDockWidgetArea);
+  setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
+}
+
+void MainWindow::show_panel(const QString& name) {
+  findChild<QDockWidget*>("analysis-dock")->show();
+  findChild<QTabWidget*>("analysis")->setCurrentWidget(findChild<QWidget*>(name + "-panel"));
+}
+
+void MainWindow::reset_layout() {
+  const auto place = [this](const QString& name, Qt::DockWidgetArea area) {
+    auto* dock = findChild<QDockWidget*>(name + "-dock");
+    dock->setFloating(false);
+    addDockWidget(area, dock);
+    dock->show();
+    return dock;
+  };
+  QDockWidget* denoise = place("denoise", Qt::LeftDockWidgetArea);
+  QDockWidget* display = place("display", Qt::RightDockWidgetArea);
+  QDockWidget* runs = place("runs", Qt::RightDockWidgetArea);
+  QDockWidget* analysis = place("analysis", Qt::BottomDockWidgetArea);
+  const int line = fontMetrics().height();
+  resizeDocks({denoise, display}, {18 * line, 17 * line}, Qt::Horizontal);
+  resizeDocks({display, runs, analysis}, {16 * line, height() - 20 * line, height() * 28 / 100},
+              Qt::Vertical);
+}
+
+void MainWindow::restore_settings() {
+  const QSettings settings;
+  if (!restoreGeometry(settings.value("geometry").toByteArray())) {
+    resize(QSize(1560, 980).boundedTo(screen()->availableSize() - QSize(8, 40)));
+  }
+  reset_layout();
+  restoreState(settings.value("layout").toByteArray(), kLayoutVersion);
+  document_.set_device(settings.value("device", "auto").toString().toStdString());
+  document_.set_preview_enabled(settings.value("preview", true).toBool());
+  const std::string method = settings.value("method").toString().toStdString();
+  if (std::ranges::count(methods(), method, &Method::id) > 0) document_.set_method(method);
+}
+
+void MainWindow::store_settings() const {
+  QSettings settings;
+  settings.setValue("geometry", saveGeometry());
+  settings.setValue("layout", saveState(kLayoutVersion));
+  settings.setValue("device", qt(document_.device()));
+  settings.setValue("preview", document_.preview_enabled());
+  settings.setValue("method", qt(document_.recipe().method));
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+  if (!may_close_ && opening_.has_unkept_work()) {
+    event->ignore();
+    opening_.after_asking([this] {
+      may_close_ = true;
+      close();
+    });
+    return;
+  }
+  store_settings();
+  std::exchange(on_closed, [] {})();
+}
+
+void MainWindow::changeEvent(QEvent* event) {
+  // The key's release goes to the other window.
+  if (event->type() == QEvent::ActivationChange) canvas_->release_keys();
+  QMainWindow::changeEvent(event);
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+  if (event->mimeData()->urls().value(0).isLocalFile()) event->acceptProposedAction();
+}
+
+void MainWindow::dropEvent(QDropEvent* event) {
+  const QList<QUrl> urls = event->mimeData()->urls();
+  if (urls.size() == 1) return open(urls.front().toLocalFile().toStdString());
+  session_.notify({Notice::Kind::error,
+                   "Drop one file at a time or, for the slices of a volume, their folder."});
+}
+
+void MainWindow::keyPressEvent(QKeyEvent* event) {
+  // Shift is for capitals there.
+  const bool is_typing = qobject_cast<QLineEdit*>(QApplication::focusWidget()) != nullptr;
+  if (is_typing || !(canvas_->handle_key(*event) || pick_run(event->key()))) {
+    QMainWindow::keyPressEvent(event);
+  }
+}
+
+void MainWindow::keyReleaseEvent(QKeyEvent* event) { canvas_->handle_key(*event); }
+
+bool MainWindow::pick_run(int key) {
+  std::vector<int> ids{kPreview};
+  for (const Run& run : document_.runs().all()) ids.push_back(run.id);
+  Index place = std::ranges::find(ids, document_.shown().after) - ids.begin();
+  if (key == Qt::Key_Up || key == Qt::Key_Down) {
+    place += key == Qt::Key_Up ? -1 : 1;
+  } else if (key >= Qt::Key_0 && key <= Qt::Key_9) {
+    place = key == Qt::Key_0 ? 0 : std::ranges::find(ids, key - Qt::Key_0) - ids.begin();
+  } else {
+    return false;
+  }
+  if (place >= 0 && place < std::ssize(ids)) document_.show({document_.shown().before, ids[place]});
+  return true;
+}
+
+}  // namespace quell::ui

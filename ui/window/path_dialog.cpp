@@ -1,0 +1,38 @@
+#include <QFileDialog>
+
+#include "ui/window/dialogs.h"
+
+namespace quell::ui {
+
+void ask_for_path(QWidget* parent, const QString& title, Pick pick, const QString& start,
+                  const QStringList& filters, std::function<void(const std::string&)> then) {
+  auto* dialog = new QFileDialog(parent, title, start, filters.join(";;"));
+  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  dialog->setFileMode(pick == Pick::file     ? QFileDialog::ExistingFile
+                      : pick == Pick::folder ? QFileDialog::Directory
+                                             : QFileDialog::AnyFile);
+  if (pick == Pick::new_file) {
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    const auto take_ending = [dialog](const QString& filter) {
+      dialog->setDefaultSuffix(filter.section("*.", 1).chopped(1));
+    };
+    if (filters.empty()) {
+      // Whoever asks without a kind of file asks about overwriting too.
+      dialog->setOption(QFileDialog::DontConfirmOverwrite);
+    } else {
+      take_ending(filters.front());
+      QObject::connect(dialog, &QFileDialog::filterSelected, take_ending);
+    }
+  }
+  // Once the dialog has gone, since `then` may open another.
+  QObject::connect(
+      dialog, &QFileDialog::accepted, parent, [parent, dialog, then = std::move(then)] {
+        const auto take = [then, path = dialog->selectedFiles().value(0).toStdString()] {
+          then(path);
+        };
+        QMetaObject::invokeMethod(parent, take, Qt::QueuedConnection);
+      });
+  dialog->open();
+}
+
+}  // namespace quell::ui

@@ -1,0 +1,39 @@
+#include "ui/window/theme.h"
+
+#include <QApplication>
+#include <QPalette>
+
+namespace quell::ui {
+namespace {
+
+struct ThemeColours {
+  QColor window, base, button, text, quiet_text, disabled_text;
+};
+
+QPalette palette_of(const ThemeColours& colours) {
+  QPalette palette(colours.button, colours.window);
+  palette.setColor(QPalette::Base, colours.base);
+  palette.setColor(QPalette::AlternateBase, colours.window);
+  palette.setColor(QPalette::PlaceholderText, colours.quiet_text);
+  palette.setColor(QPalette::Highlight, QColor(0x2f74c0));
+  palette.setColor(QPalette::HighlightedText, Qt::white);
+  for (const auto role : {QPalette::WindowText, QPalette::Text, QPalette::ButtonText}) {
+    palette.setColor(role, colours.text);
+    palette.setColor(QPalette::Disabled, role, colours.disabled_text);
+  }
+  palette.setColor(QPalette::Disabled, QPalette::Highlight, colours.disabled_text);
+  palette.setColor(QPalette::Disabled, QPalette::Light, colours.window);
+  return palette;
+}
+
+}  // namespace
+
+void apply_theme(const QString& name) {
+  const ThemeColours light{0xf1f2f4, 0xffffff, 0xf1f2f4, 0x1c1e21, 0x666b73, 0xa3a7ad};
+  const ThemeColours dark{0x2e3035, 0x222327, 0x41444b, 0xe6e7e9, 0xa2a6ad, 0x73767d};
+  QApplication::setPalette(name == "light"  ? palette_of(light)
+                           : name == "dark" ? palette_of(dark)
+                                            : QPalette());
+}
+
+}  // namespace quell::ui
