@@ -29,12 +29,13 @@ struct LineWeights {
   }
 };
 
-/// What one stage reads and writes in one thread. Only the entries that it touches take registers.
-template <int Height, int Width>
+/// What one stage reads and writes in one thread. Only the entries that it touches take registers,
+/// so long as the whole stays under 8 kB.
+template <int Fields, int Height, int Width>
 struct Patch {
   /// By field and dz + 1, with a rim of one voxel.
-  float sources[stencil::kMostFields][3][Height + 2][Width + 2];
-  Strip<Width> results[stencil::kMostFields][Height];
+  float sources[Fields][3][Height + 2][Width + 2];
+  Strip<Width> results[Fields][Height];
 };
 
 template <int Axes, class ThreadPatch>
@@ -217,7 +218,7 @@ class Marcher {
     if constexpr (kPlan.exchange_count > 0 && kPlan.first_operations[kPhase] == Number)
       publish<kPhase>();
 
-    Patch<kHeight, kWidth> patch;
+    Patch<kPlan.field_count, kHeight, kWidth> patch;
     stencil::for_constants<stencil::kFootprint<Scheme>.stages[kStage].tap_count>(
         [&]<int I>(stencil::Constant<I>) {
           constexpr stencil::Tap kTap = stencil::kFootprint<Scheme>.stages[kStage].taps[I];

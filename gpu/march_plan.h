@@ -34,7 +34,7 @@ struct MarchPlan {
   stencil::Wavefront wavefront;
   TileAxis x, y;
   int first_slots[stencil::Wavefront::kMostVersions]{};
-  int slot_count = 0;
+  int slot_count = 0, field_count = 0;
   /// For each loaded field, its place in a prefetched plane; -1 for one that no stage reads.
   int loads[stencil::kMostFields]{};
   int load_count = 0;
@@ -52,6 +52,7 @@ struct MarchPlan {
          round_up(halo.after[0], shape.width)};
     y = {shape.rows * shape.height, halo.before[1], halo.after[1]};
     for (int version = 0; version < wavefront.version_count; ++version) {
+      field_count = std::max(field_count, wavefront.versions[version].field + 1);
       first_slots[version] = slot_count;
       slot_count += wavefront.versions[version].lifetime + 1;
     }
