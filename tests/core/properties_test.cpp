@@ -166,8 +166,7 @@ TEST(Devices, AgreeOnEveryMethodUpToTheCorners) {
       const Solved on_cpu = solve(*backend_named("cpu"), input, recipe),
                    on_gpu = solve(*backend_named("gpu"), input, recipe);
       EXPECT_TRUE(agree(on_cpu, on_gpu.values)) << label_of(recipe, sizes);
-      const Checkpoint &first = on_cpu.report.history.front(),
-                       &other = on_gpu.report.history.front();
+      const Checkpoint &first = on_cpu.report.history.at(1), &other = on_gpu.report.history.at(1);
       EXPECT_NEAR(other.change / first.change, 1, 1e-2) << label_of(recipe, sizes);
       EXPECT_NEAR(other.energy.value_or(1) / first.energy.value_or(1), 1, 1e-4)
           << label_of(recipe, sizes);
