@@ -41,11 +41,16 @@ class GpuExecutor final : public Executor {
     memory_ = device.allocate(layout.bytes(), stream_.get());
     tallies_ = device.allocate(tally_bytes(grid_), stream_.get());
     for (const MarchKernel& kernel : kernels.marches) {
-      if (const auto launch = plan_launch(kernel, grid_, device)) launches_.push_back(*launch);
+      const auto launch = plan_launch(kernel, kernels.habits.longest_run, grid_, device);
+      // On a small image a deep pass would spend most of its steps on the lead.
+      if (launch && (launch->run >= kernel.lead || kernel.depth <= 4)) launches_.push_back(*launch);
     }
   }
 
-  float* memory() override { return reinterpret_cast<float*>(memory_.get()); }
+  float* memory() override {
+    return reinterpret_cast<float*>(memory_.get()) +
+           (kernels_.habits.skewed ? kRowMultiple / 2 : 0);
+  }
 
   Index upload(const SampleRun& run, const std::byte* samples) override {
     return counting_losses([&] {

@@ -53,7 +53,16 @@ struct SweepArguments {
   stencil::Tally<double>* tallies = nullptr;
 };
 
+/// What a march that is bound by memory needs, so that neighbouring tiles meet in the L2 cache.
+struct MemoryHabits {
+  /// Blocks drift apart over a longer run, and then each fetches the halo anew.
+  int longest_run = 1 << 30;
+  /// Starts the fields half a sector late, so that a tile with a halo of 4 stores whole sectors.
+  bool skewed = false;
+};
+
 struct Kernels {
+  MemoryHabits habits;
   /// Deepest first. The last has a depth of 1 and fits any GPU.
   std::vector<MarchKernel> marches;
   const void* sweeps[stencil::kFirstStageSweep + stencil::kMostStages]{};

@@ -13,8 +13,8 @@ constexpr int kStartSteps = 2;
 
 }  // namespace
 
-std::optional<MarchLaunch> plan_launch(const MarchKernel& kernel, const stencil::Grid& grid,
-                                       const Device& device) {
+std::optional<MarchLaunch> plan_launch(const MarchKernel& kernel, int longest_run,
+                                       const stencil::Grid& grid, const Device& device) {
   if (kernel.shared_bytes > device.shared_bytes()) return std::nullopt;
   const int threads = kernel.lanes * kernel.rows;
   int resident = 0;
@@ -28,7 +28,8 @@ std::optional<MarchLaunch> plan_launch(const MarchKernel& kernel, const stencil:
   MarchLaunch best, launch{kernel, {kernel.x.tiles(grid.pitch), kernel.y.tiles(grid.size[1])}};
   const Index busy = std::min(divide_up(kBusyWarps * 32, threads), resident);
   double least = INFINITY;
-  for (int runs = 1; runs <= grid.size[2]; runs += 1 + runs / 64) {
+  for (int runs = divide_up(grid.size[2], longest_run); runs <= grid.size[2];
+       runs += 1 + runs / 64) {
     launch.run = divide_up(grid.size[2], runs);
     launch.tiles[2] = divide_up(grid.size[2], launch.run);
     const Index each = divide_up<Index>(launch.blocks(grid), device.info().multiprocessors),

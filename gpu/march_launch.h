@@ -20,7 +20,7 @@ struct MarchLaunch {
 };
 
 /// Empty where the GPU has too little shared memory for the kernel.
-std::optional<MarchLaunch> plan_launch(const MarchKernel& kernel, const stencil::Grid& grid,
-                                       const Device& device);
+std::optional<MarchLaunch> plan_launch(const MarchKernel& kernel, int longest_run,
+                                       const stencil::Grid& grid, const Device& device);
 
 }  // namespace quell::gpu

@@ -16,7 +16,7 @@ struct Shape {
   /// Planes in flight from memory.
   int prefetch = 2;
   /// Unrolling the march turns moves between registers into renamings.
-  int unroll = 2;
+  int unroll = 1;
   /// Blocks that must fit one multiprocessor's registers.
   int blocks = 1;
 };

@@ -15,7 +15,7 @@ Kernels kernels_of() {
   const auto address = [](void (*kernel)(SweepArguments)) {
     return reinterpret_cast<const void*>(kernel);
   };
-  Kernels kernels;
+  Kernels kernels{kShapes.habits};
   kernels.sweeps[kStartSweep] = address(sweep<Scheme, typename Scheme::Start>);
   kernels.sweeps[kOutputSweep] = address(sweep<Scheme, typename Scheme::Output>);
   kernels.measure = address(measure<Scheme>);
