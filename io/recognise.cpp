@@ -6,7 +6,7 @@
 namespace quell::io {
 namespace {
 
-constexpr Index kHeadSize = 1024;
+constexpr Index kHeadSize = 2056;
 
 struct ReadableFormat {
   bool (*recognises)(const Opening&);
@@ -14,12 +14,27 @@ struct ReadableFormat {
   bool may_be_gzipped = false;
 };
 
-// Those with the surest marks come first.
-constexpr std::array kFormats{
-    ReadableFormat{is_tiff, open_tiff}, ReadableFormat{is_npy, open_npy, true},
-    ReadableFormat{is_png, open_png},   ReadableFormat{is_jpeg, open_jpeg},
-    ReadableFormat{is_webp, open_webp}, ReadableFormat{is_bmp, open_bmp},
-};
+// DICOM comes first, since its preamble may look like a TIFF; the weakest marks come last.
+constexpr auto kFormats = std::to_array<ReadableFormat>({
+    {is_dicom, open_dicom},
+    {is_tiff, open_tiff},
+    {is_npy, open_npy, true},
+    {is_png, open_png},
+    {is_jpeg, open_jpeg},
+    {is_webp, open_webp},
+    {is_bmp, open_bmp},
+    {is_nifti, open_nifti, true},
+    {is_hdf5, open_hdf5},
+    {is_mrc, open_mrc, true},
+    {is_unmarked_mrc, open_mrc, true},
+    {is_unmarked_dicom, open_dicom},
+});
+
+const ReadableFormat* format_of(const Opening& file) {
+  const auto* found = std::ranges::find_if(
+      kFormats, [&](const ReadableFormat& format) { return format.recognises(file); });
+  return found == kFormats.end() ? nullptr : found;
+}
 
 }  // namespace
 
@@ -33,15 +48,22 @@ Opening begin_opening(const std::filesystem::path& path, std::string dataset) {
   return opening;
 }
 
+FileKind kind_of(const std::filesystem::path& path) try {
+  const ReadableFormat* format = format_of(begin_opening(path));
+  return format == nullptr            ? FileKind::other
+         : format->open == open_dicom ? FileKind::dicom
+                                      : FileKind::image;
+} catch (const Fault&) {
+  return FileKind::other;
+}
+
 std::unique_ptr<Reader> open_recognised(const Opening& file) {
-  for (const ReadableFormat& format : kFormats) {
-    if (!format.recognises(file)) continue;
-    if (file.bytes->is_compressed() && !format.may_be_gzipped) {
-      refuse("it is gzipped, which only NIfTI, MRC and .npy files may be; unpack it first");
-    }
-    return format.open(file);
+  const ReadableFormat* format = format_of(file);
+  if (format == nullptr) return nullptr;
+  if (file.bytes->is_compressed() && !format->may_be_gzipped) {
+    refuse("it is gzipped, which only NIfTI, MRC and .npy files may be; unpack it first");
   }
-  return nullptr;
+  return format->open(file);
 }
 
 }  // namespace quell::io

@@ -38,6 +38,7 @@ class Output final : public OutputImage {
               plan_.format->extensions.empty() ? AtomicFile::Kind::folder : AtomicFile::Kind::file),
         recipe_(options.recipe.empty() ? stored_recipe(info) : ascii_json(options.recipe)) {
     naming("write", path_, [&] {
+      if (plan_.format->extensions.empty()) require_only_slices(path);
       require_room(file_.temporary(), plan_);
       writer_ = writable_for(*plan_.format)
                     .create({file_.temporary(), lower_case(writable_extension(path)), plan_.info,

@@ -88,6 +88,15 @@ void File::close() {
   if (::close(std::exchange(descriptor_, -1)) != 0) refuse_with_errno();
 }
 
+void MemoryBytes::read(Index offset, Index count, std::byte* into) const {
+  require(offset + count);
+  std::memcpy(into, bytes_.data() + offset, count);
+}
+
+void MemoryBytes::require(Index end) const {
+  if (end > std::ssize(bytes_)) refuse_as_truncated(std::ssize(bytes_), end);
+}
+
 void refuse_as_truncated(Index size, Index needed) {
   refuse("it is truncated, holding {} bytes where at least {} are needed", size, needed);
 }

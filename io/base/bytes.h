@@ -55,6 +55,18 @@ class File final : public Bytes {
   Index size_ = 0;
 };
 
+class MemoryBytes final : public Bytes {
+ public:
+  explicit MemoryBytes(std::string bytes) : bytes_(std::move(bytes)) {}
+
+  void read(Index offset, Index count, std::byte* into) const override;
+  std::string head(Index count) const override { return bytes_.substr(0, count); }
+  void require(Index end) const override;
+
+ private:
+  std::string bytes_;
+};
+
 [[noreturn]] void refuse_as_truncated(Index size, Index needed);
 
 template <class T>

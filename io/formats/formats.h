@@ -14,6 +14,43 @@ void plan_ome_tiff(WritePlan& plan);
 std::unique_ptr<Writer> create_imagej_tiff(const Writing& writing);
 std::unique_ptr<Writer> create_ome_tiff(const Writing& writing);
 
+/// `path` is a folder, or a pattern for the names in one.
+std::unique_ptr<Reader> open_slices(const std::filesystem::path& path, bool is_pattern,
+                                    const std::string& dataset);
+void plan_slices(WritePlan& plan);
+std::unique_ptr<Writer> create_slices(const Writing& writing);
+/// Refuses to let a folder be replaced that holds anything but slices as Quell names them.
+void require_only_slices(const std::filesystem::path& folder);
+
+bool is_hdf5(const Opening& file);
+std::unique_ptr<Reader> open_hdf5(const Opening& file);
+void plan_hdf5(WritePlan& plan);
+std::unique_ptr<Writer> create_hdf5(const Writing& writing);
+std::unique_ptr<Writer> create_nexus(const Writing& writing);
+
+bool is_nifti(const Opening& file);
+std::unique_ptr<Reader> open_nifti(const Opening& file);
+/// The .hdr file that describes an .img file; empty where there is none.
+std::filesystem::path nifti_header_for(const std::filesystem::path& samples);
+void plan_nifti(WritePlan& plan);
+std::unique_ptr<Writer> create_nifti(const Writing& writing);
+
+bool is_mrc(const Opening& file);
+/// From before the format had a mark.
+bool is_unmarked_mrc(const Opening& file);
+std::unique_ptr<Reader> open_mrc(const Opening& file);
+void plan_mrc(WritePlan& plan);
+std::unique_ptr<Writer> create_mrc(const Writing& writing);
+
+bool is_dicom(const Opening& file);
+/// Without the preamble.
+bool is_unmarked_dicom(const Opening& file);
+std::unique_ptr<Reader> open_dicom(const Opening& file);
+/// `path` stands for the `files` in messages.
+std::unique_ptr<Reader> open_dicom_series(const std::filesystem::path& path,
+                                          const std::vector<std::filesystem::path>& files,
+                                          const std::string& dataset);
+
 bool is_npy(const Opening& file);
 std::unique_ptr<Reader> open_npy(const Opening& file);
 void plan_npy(WritePlan& plan);

@@ -1,0 +1,8 @@
+find_program(QUELL_PYTHON python3 HINTS /usr/bin)
+
+file(GLOB topics CONFIGURE_DEPENDS test_*.py)
+foreach(file ${topics})
+  string(REGEX REPLACE ".*/test_(.*)\\.py" "\\1" topic ${file})
+  add_test(NAME files.${topic} COMMAND ${QUELL_PYTHON} -B -m pytest -q ${file})
+  set_tests_properties(files.${topic} PROPERTIES ENVIRONMENT QUELL=$<TARGET_FILE:quell>)
+endforeach()

@@ -1,0 +1,81 @@
+#include "io/base/metadata.h"
+#include "io/formats/formats.h"
+
+namespace quell::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kSliceStem = "slice_", kFrameStem = "frame_";
+
+/// One TIFF for each slice or, where there are frames, for each frame.
+class SlicesWriter final : public Writer {
+ public:
+  explicit SlicesWriter(Writing writing)
+      : folder_(writing.path), part_(std::move(writing)), by_frame_(part_.info.sizes.t > 1) {
+    count_ = std::exchange(by_frame_ ? part_.info.sizes.t : part_.info.sizes.z, 1);
+    erase_entries(part_.info, "imagej/block/over");
+  }
+
+  void write(const Region& region, const std::byte* samples) override {
+    const Index width = size_of(part_.info.dtype);
+    const PerAxis strides = strides_of(kAxes, region.size, width);
+    const Shape grid{region.size.t, region.size.c, by_frame_ ? 1 : region.size.z};
+    Shape size{.z = by_frame_ ? region.size.z : 1, .y = region.size.y, .x = region.size.x};
+    for (Index i = 0; i < grid.count(); ++i) {
+      const Position step = position_of(i, grid), at = region.origin + step;
+      open(by_frame_ ? at.t : at.z)
+          ->write({{.c = at.c, .z = by_frame_ ? at.z : 0}, size},
+                  samples + offset_at(step, strides));
+    }
+  }
+
+  void finish(const std::string& recipe) override {
+    for (Index number = 0; number < count_; ++number) open(number)->finish(recipe);
+  }
+
+ private:
+  /// A TIFF writer holds no state until it finishes, so each file is opened as often as needed.
+  std::unique_ptr<Writer> open(Index number) {
+    const std::size_t digits = std::max<std::size_t>(fmt::formatted_size("{}", count_ - 1), 4);
+    part_.path =
+        folder_ / fmt::format("{}{:0{}}.tif", by_frame_ ? kFrameStem : kSliceStem, number, digits);
+    return create_imagej_tiff(part_);
+  }
+
+  fs::path folder_;
+  Writing part_;
+  bool by_frame_;
+  Index count_;
+};
+
+bool is_own_name(std::string_view name) {
+  if (!name.starts_with(kSliceStem) && !name.starts_with(kFrameStem)) return false;
+  name.remove_prefix(kSliceStem.size());
+  const auto digits = name.find_first_not_of("0123456789");
+  return digits >= 4 && digits != std::string_view::npos && name.substr(digits) == ".tif";
+}
+
+}  // namespace
+
+void plan_slices(WritePlan& plan) {
+  plan_tiff(plan);
+  const Shape& sizes = plan.info.sizes;
+  if (sizes.t > 1) plan.notes.emplace_back("Each file holds one frame, with all its slices.");
+}
+
+std::unique_ptr<Writer> create_slices(const Writing& writing) {
+  return std::make_unique<SlicesWriter>(writing);
+}
+
+void require_only_slices(const fs::path& folder) {
+  std::error_code ignored;
+  for (const auto& item : fs::directory_iterator(folder, ignored)) {
+    const std::string name = item.path().filename().string();
+    if (!is_own_name(name) || !item.is_regular_file(ignored)) {
+      refuse("replacing the folder would delete '{}', which is not one of Quell's slices", name);
+    }
+  }
+}
+
+}  // namespace quell::io
