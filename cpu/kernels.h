@@ -34,6 +34,11 @@ struct PlaneTask {
   int parity = 0;
   bool records_previous = false;
   const stencil::PackedCoefficients* coefficients = nullptr;
+  /// Cache lines of the next load, in floats from `upcoming`. Asking for a few with each row keeps
+  /// memory busy while the stages compute.
+  const float* upcoming = nullptr;
+  const Index* lines = nullptr;
+  int lines_per_row = 0;
 };
 
 /// A sweep over some rows, counted over all planes and frames.

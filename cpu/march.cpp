@@ -61,6 +61,7 @@ class TileMarch {
     plan_loads();
     plan_stages();
     plan_stores();
+    plan_prefetches();
   }
 
   void run() {
@@ -69,7 +70,10 @@ class TileMarch {
     for (int z = loaded_[2].first;
          z < kept_[2].end + wavefront_.lag && !march_.stop.stop_requested(); ++z) {
       if (loaded_[2].holds(z)) load(z);
+      const float* upcoming =
+          march_.fields.constants + offset_in_field(loaded_, std::min(z + 1, loaded_[2].end - 1));
       for (Stage& stage : stages_) {
+        stage.task.upcoming = upcoming;
         if (stage.planes.holds(z - stage.lag)) compute(stage, z - stage.lag);
       }
       store(z);
@@ -155,6 +159,28 @@ class TileMarch {
     }
   }
 
+  /// Deals the lines of one load out to the stages' rows.
+  void plan_prefetches() {
+    for (const Copy& copy : loads_) {
+      for (Index row = 0; row < loaded_[1].length(); ++row) {
+        for (int x = 0; x <= width_; x += kWidestVector) {
+          lines_.push_back(copy.field - march_.fields.constants + row * grid_.pitch +
+                           std::min(x, width_ - 1));
+        }
+      }
+    }
+    int rows = 0;
+    for (const Stage& stage : stages_) rows += stage.task.end_row - stage.task.first_row;
+    const int per_row = divide_up(static_cast<int>(lines_.size()), rows);
+    lines_.resize(Index{per_row} * rows, lines_.back());
+    const Index* next = lines_.data();
+    for (Stage& stage : stages_) {
+      stage.task.lines = next;
+      stage.task.lines_per_row = per_row;
+      next += per_row * (stage.task.end_row - stage.task.first_row);
+    }
+  }
+
   Index offset_in_field(const Span* box, int z) const {
     return frame_start_ + z * grid_.plane_stride() + Index{box[1].first} * grid_.pitch +
            box[0].first;
@@ -209,6 +235,7 @@ class TileMarch {
   Cursors cursors_;
   std::vector<Copy> loads_, stores_;
   std::vector<Stage> stages_;
+  std::vector<Index> lines_;
 };
 
 }  // namespace

@@ -54,7 +54,9 @@ template <class Scheme, int Stage, class Arch>
 
   const int first_row = Scheme::kAxes == 3 ? task.first_row : 0,
             end_row = Scheme::kAxes == 3 ? task.end_row : 1;
+  const Index* line = task.lines;
   for (int row = first_row; row < end_row; ++row) {
+    for (int i = 0; i < task.lines_per_row; ++i) __builtin_prefetch(task.upcoming + *line++, 0, 2);
     const V y_ahead = task.links[1].ahead[row], y_behind = task.links[1].behind[row];
     const V parities = V::load(kParities + ((task.parity + row) & 1));
     for (Index x = 0; x < task.width; x += V::kLanes) {

@@ -58,6 +58,22 @@ Parameter scale_parameter();
 /// For methods in which a rounding stays a rounding.
 Tolerance smooth_tolerance(const Settings& settings);
 
+/// One coefficient for each axis, from its weight.
+struct PerAxis {
+  float value[3];
+
+  template <class Rule>
+  static PerAxis from(const Problem& problem, Rule rule) {
+    PerAxis result{};
+    for (int a = 0; a < 3; ++a) {
+      if (problem.weights[a] > 0) result.value[a] = static_cast<float>(rule(problem.weights[a]));
+    }
+    return result;
+  }
+
+  QUELL_SHARED constexpr float operator[](int axis) const { return value[axis]; }
+};
+
 /// The output of a scheme that keeps u in a field.
 template <int Field>
 struct OutputField {

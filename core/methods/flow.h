@@ -40,22 +40,6 @@ struct Flow {
   }
 };
 
-/// One coefficient for each axis, from its weight.
-struct PerAxis {
-  float value[3];
-
-  template <class Rule>
-  static PerAxis from(const Problem& problem, Rule rule) {
-    PerAxis result{};
-    for (int a = 0; a < 3; ++a) {
-      if (problem.weights[a] > 0) result.value[a] = static_cast<float>(rule(problem.weights[a]));
-    }
-    return result;
-  }
-
-  QUELL_SHARED constexpr float operator[](int axis) const { return value[axis]; }
-};
-
 inline float tau_of(const Problem& problem) {
   return static_cast<float>(number(problem.settings, "tau"));
 }

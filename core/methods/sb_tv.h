@@ -16,11 +16,13 @@ struct Scheme {
 
   struct Coefficients {
     float lambda, rho, rho_growth;
+    PerAxis stiffness;
   };
   static Coefficients coefficients(const Problem& problem, int k, double& /*carried*/) {
     const auto rho = [](int iteration) { return std::min(8.0, 0.5 + 0.05 * iteration); };
     return {intensity(problem, "lambda"), static_cast<float>(rho(k)),
-            static_cast<float>(rho(k) / rho(k - 1))};
+            static_cast<float>(rho(k) / rho(k - 1)),
+            PerAxis::from(problem, [&](double w) { return w * rho(k); })};
   }
 
   struct Start {
@@ -47,9 +49,10 @@ struct Scheme {
   QUELL_SHARED static constexpr V relax(const At& at, V target, const Coefficients& k) {
     const V u = at(U);
     V residual = target - u, diagonal = 1.0F;
-    for (int a = 0; a < Axes; ++a) {
-      const V forward = at.weight_ahead(a) * at.weight_ahead(a) * k.rho;
-      const V backward = at.weight_behind(a) * at.weight_behind(a) * k.rho;
+    // x comes last, so that the rest of the diagonal is the same along a row.
+    for (int a = Axes - 1; a >= 0; --a) {
+      const V forward = at.weight_ahead(a) * k.stiffness[a];
+      const V backward = at.weight_behind(a) * k.stiffness[a];
       residual = fma(forward, at(U, ahead(a)) - u, fma(backward, at(U, behind(a)) - u, residual));
       diagonal = diagonal + (forward + backward);
     }
