@@ -6,3 +6,10 @@ foreach(file ${topics})
   add_test(NAME files.${topic} COMMAND ${QUELL_PYTHON} -B -m pytest -q ${file})
   set_tests_properties(files.${topic} PROPERTIES ENVIRONMENT QUELL=$<TARGET_FILE:quell>)
 endforeach()
+
+quell_test(io_tests SOURCES io_test.cpp LIBRARIES quell_io)
+
+# fuzz/run links this with libFuzzer. Here it is only kept compiling.
+add_library(fuzz_parsers OBJECT fuzz/parsers.cpp)
+quell_build_quickly(fuzz_parsers)
+target_link_libraries(fuzz_parsers PRIVATE quell_io)

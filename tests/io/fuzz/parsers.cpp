@@ -1,0 +1,107 @@
+// libFuzzer targets for the parsers that are Quell's own. $QUELL_FUZZ names one; see the script
+// beside this file. Whatever a parser accepts is also read and written again.
+#include <cstdlib>
+#include <map>
+
+#include "core/image.h"
+#include "io/base/metadata.h"
+#include "io/formats/dicom/series.h"
+#include "io/formats/formats.h"
+#include "io/formats/tiff/imagej.h"
+#include "io/formats/tiff/ome.h"
+
+namespace quell::io {
+namespace {
+
+constexpr Index kLargestImage = 1 << 16;
+
+Opening opening_of(std::string_view input) {
+  const auto bytes = std::make_shared<MemoryBytes>(std::string(input));
+  return {"input", bytes, bytes->head(2056), std::ssize(input)};
+}
+
+void expect(bool condition) {
+  if (!condition) std::abort();
+}
+
+void copy_array(std::unique_ptr<Reader> (*open)(const Opening&), std::string_view input,
+                const char* name) {
+  const Image image = load(*open(opening_of(input)));
+  const auto output = create_image(name, image.info());
+  copy_image(image, *output);
+  output->commit();
+  const Image again = load(*open_image(name));
+  std::filesystem::remove(name);
+  expect(again.info().sizes == image.info().sizes);
+  expect(again.info().dtype != image.info().dtype ||
+         std::memcmp(again.data(), image.data(), image.byte_count()) == 0);
+}
+
+/// The description, then after a NUL four lengths and the blocks.
+void imagej(std::string_view input) {
+  const std::string_view description = input.substr(0, input.find('\0'));
+  const std::string_view rest = input.substr(std::min(description.size() + 1, input.size()));
+  ImageInfo info;
+  info.sizes = read_imagej(description, 1, info).counts;
+  read_imagej_blocks(rest.substr(0, 16), rest.substr(std::min<std::size_t>(16, rest.size())), info);
+  imagej_calibration_note(info);
+  imagej_blocks(info);
+  if (info.sizes.count() >= Index{1} << 31) return;
+  ImageInfo again;
+  try {
+    expect(read_imagej(imagej_description(info, "{}"), 1, again).counts == info.sizes);
+  } catch (const Fault&) {
+    std::abort();
+  }
+}
+
+void ome(std::string_view input) {
+  OmeDescription description = read_ome(input);
+  for (std::size_t i = 0; i < std::min<std::size_t>(description.images.size(), 4); ++i) {
+    ImageInfo& info = description.images[i].info;
+    if (info.sizes.count() > kLargestImage || info.sizes.c > 64) continue;
+    keep_ome(input, i, info);
+    try {
+      const OmeDescription again = read_ome(ome_description(info, "{}"));
+      expect(again.images.size() == 1 && again.images[0].info.sizes == info.sizes);
+    } catch (const Fault&) {
+      std::abort();
+    }
+  }
+}
+
+/// The headers of the remaining formats, whose samples other libraries decode.
+void headers(std::string_view input) {
+  const Opening file = opening_of(input);
+  if (is_dicom(file) || is_unmarked_dicom(file)) {
+    dicom::Series series = dicom::series_in(dicom::read_data_set(file), 0);
+    std::vector<std::string> notes;
+    dicom::arrange(series, notes);
+  }
+  if (is_nifti(file)) copy_array(open_nifti, input, "output.nii");
+  if (is_png(file)) open_png(file);
+  if (is_jpeg(file)) open_jpeg(file);
+  if (is_bmp(file)) open_bmp(file);
+  if (is_webp(file)) open_webp(file);
+}
+
+const std::map<std::string_view, void (*)(std::string_view)> kTargets{
+    {"npy", [](std::string_view input) { copy_array(open_npy, input, "output.npy"); }},
+    {"mrc", [](std::string_view input) { copy_array(open_mrc, input, "output.mrc"); }},
+    {"imagej", imagej},
+    {"ome", ome},
+    {"headers", headers}};
+
+}  // namespace
+}  // namespace quell::io
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  static const char* const name = std::getenv("QUELL_FUZZ");
+  const auto target = quell::io::kTargets.at(name ? name : "");
+  try {
+    target({reinterpret_cast<const char*>(data), size});
+  } catch (const quell::io::Fault&) {
+    return 0;  // Only the parser may refuse: what it accepted must be written and read back.
+  }
+  return 0;
+}

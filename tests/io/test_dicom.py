@@ -1,0 +1,136 @@
+"""DICOM, against pydicom and nibabel."""
+
+import zlib
+from pathlib import Path
+
+import nibabel
+import numpy as np
+import pytest
+from dicom_files import enhanced, item, slice_of
+from files import convert, info, noise, read, refusal, same, sizes
+from nibabel.eulerangles import euler2mat
+from pydicom import uid
+from pydicom.dataset import Dataset
+
+VALUES = noise((4, 5, 6), "int16")
+
+
+def save(dataset: Dataset, name: str) -> None:
+    Path(name).parent.mkdir(exist_ok=True)
+    dataset.save_as(name, write_like_original=False)
+
+
+def save_series(heights: list[float], stem: str = "scan/s", **elements: object) -> None:
+    for z, height in enumerate(heights):
+        dataset = slice_of(VALUES[z], ImagePositionPatient=[0, 0, height], **elements)
+        save(dataset, f"{stem}{zlib.crc32(bytes([z]))}")
+
+
+def test_slices_are_sorted_by_position_and_series_kept_apart() -> None:
+    """Pitfall 30."""
+    save_series([-3, -1, 1, 3])
+    Path("scan/README").write_text("notes")
+    same(read("scan"), VALUES)
+    assert info("scan")["spacing"] == [0.5, 0.75, 2]
+
+    other = {"SeriesInstanceUID": "1.2.4", "SeriesNumber": 7, "SeriesDescription": "lung"}
+    save_series([2, 0], "scan/t", **other)
+    message = refusal("scan")
+    assert "1 (6 × 5 × 4, int16, CT)" in message and "7 (6 × 5 × 2, int16, CT, lung)" in message
+    same(read("scan", "--dataset", 1), VALUES)
+    same(read("scan", "--dataset", "1.2.4"), VALUES[1::-1])
+
+
+@pytest.mark.parametrize("tilt", [0, 0.5])
+def test_nifti_gets_the_patient_geometry(tilt: float) -> None:
+    row, column, normal = euler2mat(0.3, 0.2, 0.1).T.round(8)
+    first, step = np.array([10, -20, 30]), 2 * normal + tilt * column
+    for z in range(4):
+        place = {
+            "ImagePositionPatient": list((first + z * step).round(6)),
+            "ImageOrientationPatient": [*row, *column],
+        }
+        save(slice_of(VALUES[z], RescaleSlope=1, RescaleIntercept=-1024, **place), f"scan/{9 - z}")
+    assert ("sheared" in convert("scan", "a.nii.gz")) == (tilt != 0)
+    image = nibabel.load("a.nii.gz")
+    same(image.get_fdata(), VALUES.T - 1024.0)
+    patient = nibabel.affines.from_matvec(np.array([0.5 * row, 0.75 * column, step]).T, first)
+    np.testing.assert_allclose(image.get_sform(), np.diag([-1, -1, 1, 1]) @ patient, atol=1e-5)
+    assert image.header["qform_code"] == (tilt == 0)
+    if tilt == 0:
+        np.testing.assert_allclose(image.get_qform(), image.get_sform(), atol=1e-5)
+
+
+def test_missing_slice_is_told() -> None:
+    save_series([0, 2, 6, 8])
+    assert "missing after the one at 2 mm" in convert("scan", "a.npy")
+
+
+def test_repeated_positions_are_frames() -> None:
+    save_series([0, 2], "scan/b", TemporalPositionIdentifier=1)
+    save_series([2, 0], "scan/a", TemporalPositionIdentifier=2)
+    same(read("scan"), np.array([VALUES[:2], VALUES[1::-1]]))
+    save_series([0], "scan/c", TemporalPositionIdentifier=3)
+    assert "missing or doubled" in refusal("scan")
+
+
+def test_each_slice_with_its_own_scale() -> None:
+    for z in range(4):
+        save(slice_of(VALUES[z], ImagePositionPatient=[0, 0, z], RescaleSlope=z + 1), f"scan/{z}")
+    same(read("scan"), VALUES * np.arange(1, 5, dtype="float32")[:, None, None])
+
+
+@pytest.mark.parametrize("implicit", [False, True])
+def test_enhanced_frames(implicit: bool) -> None:
+    dataset = enhanced(VALUES, [6, 0, 3, 9])
+    if implicit:
+        dataset.file_meta.TransferSyntaxUID = uid.ImplicitVRLittleEndian
+        dataset.is_implicit_VR = True
+    save(dataset, "a.dcm")
+    same(read("a.dcm"), VALUES[[1, 2, 0, 3]].astype("float32") * 2 - 5)
+    assert info("a.dcm")["spacing"] == [0.125, 0.25, 3]
+
+
+def test_film_runs_in_time() -> None:
+    save(slice_of(VALUES, NumberOfFrames=4, FrameTime=40), "a.dcm")
+    assert (sizes("a.dcm"), info("a.dcm")["frame_interval"]) == ((4, 1, 1, 5, 6), 0.04)
+
+
+@pytest.mark.parametrize(
+    "syntax", [uid.RLELossless, uid.DeflatedExplicitVRLittleEndian, uid.ExplicitVRBigEndian]
+)
+def test_transfer_syntaxes(syntax: uid.UID) -> None:
+    dataset = slice_of(VALUES[0].astype("<i2" if syntax.is_little_endian else ">i2"))
+    if syntax.is_compressed:
+        dataset.compress(syntax, encoding_plugin="pydicom")
+    dataset.file_meta.TransferSyntaxUID = syntax
+    dataset.is_little_endian = syntax.is_little_endian
+    save(dataset, "a.dcm")
+    same(read("a.dcm"), VALUES[0])
+
+
+def test_no_preamble_an_icon_and_unused_bits() -> None:
+    icon = item(Rows=1, Columns=1, BitsAllocated=8)
+    dataset = slice_of(VALUES[0], BitsStored=12, HighBit=11, IconImageSequence=[icon])
+    dataset["IconImageSequence"].is_undefined_length = True
+    del dataset.file_meta
+    dataset.save_as("old")
+    same(read("old"), VALUES[0] << 4 >> 4)
+
+
+@pytest.mark.parametrize("planar", [0, 1])
+def test_colour(planar: int) -> None:
+    colours = noise((3, 5, 6), "uint8")
+    stored = colours if planar else colours.transpose(1, 2, 0)
+    elements = {"SamplesPerPixel": 3, "PlanarConfiguration": planar, "PixelData": stored.tobytes()}
+    save(slice_of(colours, PhotometricInterpretation="RGB", **elements), "a.dcm")
+    same(read("a.dcm"), colours)
+
+
+def test_truncated_slice_and_too_few_samples() -> None:
+    save_series([0, 2])
+    save(slice_of(VALUES[0]), "scan/cut")
+    Path("scan/cut").write_bytes(Path("scan/cut").read_bytes()[:-9])
+    assert "'scan/cut': it is truncated" in refusal("scan")
+    save(slice_of(VALUES[0], Rows=60000, Columns=60000), "a.dcm")
+    assert "promises 7200000000 bytes" in refusal("a.dcm")

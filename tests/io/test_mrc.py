@@ -1,0 +1,120 @@
+"""MRC, against mrcfile."""
+
+import gzip
+import io
+import struct
+from pathlib import Path
+
+import mrcfile
+import nibabel
+import numpy as np
+import pytest
+from files import SAVED, convert, info, noise, read, refusal, same, sizes
+
+
+def require_valid(name: str) -> None:
+    complaints = io.StringIO()
+    assert mrcfile.validate(name, complaints), complaints.getvalue()
+
+
+def patch(name: str, offset: int, content: bytes) -> None:
+    with open(name, "r+b") as file:
+        file.seek(offset)
+        file.write(content)
+
+
+def tomogram(values: np.ndarray) -> None:
+    with mrcfile.new("a.mrc", values) as file:
+        file.voxel_size = 13.3
+        file.header.origin = (10, 20, 30)
+        file.set_extended_header(np.arange(64, dtype="uint8"))
+        file.header.exttyp = "SERI"
+        file.header.dmin = file.header.dmax = file.header.dmean = file.header.rms = 1
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_cell_origin_and_extended_header_are_kept_and_statistics_refreshed(order: str) -> None:
+    """Pitfall 28."""
+    values = noise((4, 5, 6), "float16")
+    tomogram(values.astype(order + "f2"))
+    assert convert("a.mrc", "b.mrc") == ""
+    require_valid("b.mrc")
+    with mrcfile.open("a.mrc") as original, mrcfile.open("b.mrc") as copy:
+        same(copy.data, values)
+        for field in ("mode", "cella", "origin", "exttyp", "mx", "mz", "nlabl"):
+            assert copy.header[field] == original.header[field]
+        assert copy.extended_header.tobytes() == bytes(range(64))
+        exact = values.astype(float)
+        found = [copy.header[field] for field in ("dmin", "dmax", "dmean", "rms")]
+        assert found == pytest.approx([exact.min(), exact.max(), exact.mean(), exact.std()])
+
+
+def test_crop_moves_the_origin_and_says_what_no_longer_fits() -> None:
+    tomogram(noise((4, 5, 6), "float32"))
+    assert "extended header" in convert("a.mrc", "b.mrc", "--crop", "1:,2:,3:")
+    require_valid("b.mrc")
+    with mrcfile.open("b.mrc") as copy:
+        assert copy.voxel_size.tolist() == pytest.approx([13.3] * 3)
+        assert copy.header.origin.tolist() == pytest.approx([23.3, 46.6, 69.9])
+
+
+def test_origin_and_spacing_reach_nifti() -> None:
+    tomogram(noise((4, 5, 6), "float32"))
+    assert "given in um" in convert("a.mrc", "b.nii")
+    expected = nibabel.affines.from_matvec(np.eye(3) * 13.3e-4, [10e-4, 20e-4, 30e-4])
+    np.testing.assert_allclose(nibabel.load("b.nii").affine, expected, rtol=1e-6)
+
+
+def test_frames_are_a_stack_of_volumes() -> None:
+    convert(SAVED / "time_series.nii.gz", "a.mrc")
+    require_valid("a.mrc")
+    same(mrcfile.read("a.mrc"), read(SAVED / "time_series.nii.gz"))
+    assert (sizes("a.mrc"), info("a.mrc")["spacing"]) == ((2, 1, 5, 11, 13), [2e7, 2.5e7, 4e7])
+
+
+def test_missing_types_and_channels() -> None:
+    np.save("bytes.npy", noise((4, 5), "uint8"))
+    assert "stored as uint16" in convert("bytes.npy", "a.mrc")
+    same(mrcfile.read("a.mrc"), noise((4, 5), "uint8").astype("uint16"))
+    assert "rounded to fit float32" in convert(SAVED / "uint32.tif", "b.mrc")
+    assert "one channel" in refusal(SAVED / "rgba.png", target="c.mrc", status=2)
+
+
+def test_statistics_leave_out_what_is_not_finite() -> None:
+    convert(SAVED / "nan_inf.tif", "a.mrc")
+    with mrcfile.open("a.mrc") as file:
+        assert file.header.dmean == pytest.approx(file.data[np.isfinite(file.data)].mean())
+
+
+def test_imod_bytes_are_unsigned_unless_flagged() -> None:
+    values = noise((2, 4, 5), "int8")
+    mrcfile.write("a.mrc", values)
+    patch("a.mrc", 152, struct.pack("<2i", 1146047817, 0))
+    same(read("a.mrc"), values.view("uint8"))
+    patch("a.mrc", 156, struct.pack("<i", 1))
+    same(read("a.mrc"), values)
+
+
+def test_gzipped_and_unmarked_files() -> None:
+    values = noise((2, 4, 5), "int16")
+    mrcfile.write("a.mrc", values)
+    Path("a.map.gz").write_bytes(gzip.compress(Path("a.mrc").read_bytes()))
+    same(read("a.map.gz"), values)
+    patch("a.mrc", 208, bytes(8))
+    same(read(Path("a.mrc").rename("old")), values)
+
+
+@pytest.mark.parametrize(
+    ("offset", "numbers", "cause"),
+    [
+        (0, (90000, 90000, 90000), "truncated"),
+        (0, (2**30, 2**30, 2**30), "limit"),
+        (4, (-1,), "no samples"),
+        (12, (4,), "complex"),
+        (92, (2**30,), "extended header"),
+    ],
+)
+def test_unusable_headers(offset: int, numbers: tuple[int, ...], cause: str) -> None:
+    mrcfile.write("a.mrc", noise((2, 4, 5), "int8"))
+    patch("a.mrc", offset, struct.pack(f"<{len(numbers)}i", *numbers))
+    assert cause in refusal("a.mrc")

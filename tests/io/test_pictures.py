@@ -1,0 +1,100 @@
+"""PNG, JPEG, BMP and WebP, against Pillow."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from files import SAVED, convert, info, noise, read, refusal, same
+from PIL import Image, ImageOps
+from PIL.PngImagePlugin import PngInfo
+
+
+def planes(picture: Image.Image) -> np.ndarray:
+    values = np.array(picture)
+    return values if values.ndim == 2 else values.transpose(2, 0, 1)
+
+
+def sample(mode: str) -> Image.Image:
+    return Image.fromarray(noise((11, 13, 4), "uint8") | 1).convert(mode)
+
+
+@pytest.mark.parametrize(
+    ("name", "mode", "shown"),
+    [
+        *[("a.png", mode, mode) for mode in ("L", "LA", "RGB", "RGBA")],
+        ("a.png", "1", "L"),
+        ("a.png", "P", "RGBA"),
+        ("a.bmp", "L", "L"),
+        ("a.bmp", "1", "L"),
+        ("a.bmp", "P", "RGB"),
+        ("a.bmp", "RGB", "RGB"),
+        ("a.webp", "RGB", "RGB"),
+        ("a.webp", "RGBA", "RGBA"),
+    ],
+)
+def test_lossless_pictures_read_and_go_to_png(name: str, mode: str, shown: str) -> None:
+    sample(mode).save(name, lossless=True)
+    expected = planes(Image.open(name).convert(shown))
+    assert convert(name, "b.png") == ""
+    assert Image.open("b.png").mode == shown
+    same(planes(Image.open("b.png")), expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "mode"), [("a.webp", "RGB"), ("a.webp", "RGBA"), ("a.jpg", "L"), ("a.jpg", "RGB")]
+)
+def test_lossy_pictures(name: str, mode: str) -> None:
+    sample(mode).save(name, progressive=True)
+    np.testing.assert_allclose(read(name), planes(Image.open(name)).astype(int), atol=2)
+
+
+def test_sixteen_bits_survive_png() -> None:
+    convert(SAVED / "grey16.png", "grey.png")
+    same(np.array(Image.open("grey.png")), np.array(Image.open(SAVED / "grey16.png")))
+    convert(SAVED / "rgb16.png", "rgb.png")
+    same(read("rgb.png"), read(SAVED / "rgb16.png"))
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_exif_orientation_is_applied_once(orientation: int) -> None:
+    exif = Image.Exif()
+    exif.update({274: orientation, 272: "a camera"})
+    sample("L").save("a.jpg", exif=exif, icc_profile=b"a profile")
+    upright = planes(ImageOps.exif_transpose(Image.open("a.jpg"))).astype(int)
+    np.testing.assert_allclose(read("a.jpg", "--crop", "2:9,1:5"), upright[1:5, 2:9], atol=2)
+    assert "lossy" in convert("a.jpg", "b.jpg", "--jpeg-quality", 100)
+    written = Image.open("b.jpg")
+    np.testing.assert_allclose(planes(written), upright, atol=2)
+    assert dict(written.getexif()) == {274: 1, 272: "a camera"}
+    assert written.info["icc_profile"] == b"a profile"
+
+
+def test_png_keeps_text_and_print_size() -> None:
+    texts = PngInfo()
+    texts.add_text("Title", "a scan")
+    sample("RGB").save("a.png", pnginfo=texts, dpi=(254, 254))
+    convert("a.png", "b.png")
+    assert Image.open("b.png").info == {"Title": "a scan", "dpi": (254, 254)}
+    assert info("b.png")["spacing"] is None
+
+
+def test_png_with_a_flipped_bit() -> None:
+    sample("RGB").save("a.png")
+    content = bytearray(Path("a.png").read_bytes())
+    content[100] ^= 1
+    Path("a.png").write_bytes(content)
+    assert "checksum" in refusal("a.png")
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "cause"),
+    [
+        ("bigtiff.tif", "a.png", "one plane"),
+        ("float64.tif", "a.png", "--rescale"),
+        ("int16.tif", "a.png", "--rescale"),
+        ("grey16.png", "a.jpg", "--rescale"),
+        ("rgba.png", "a.jpg", "4 channels"),
+    ],
+)
+def test_what_a_picture_cannot_hold_is_refused(source: str, target: str, cause: str) -> None:
+    assert cause in refusal(SAVED / source, target=target, status=2)
