@@ -1,4 +1,5 @@
 find_package(TIFF 4.5 REQUIRED)
+find_package(JPEG REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(OpenCV REQUIRED COMPONENTS core imgcodecs)
@@ -34,6 +35,7 @@ add_library(quell_io STATIC
   write.cpp
   write_plan.cpp
   formats/bmp.cpp
+  formats/dicom/codecs.cpp
   formats/dicom/elements.cpp
   formats/dicom/pixels.cpp
   formats/dicom/read.cpp
@@ -77,18 +79,26 @@ function(quell_io_module name)
   install(TARGETS quell_${name} LIBRARY DESTINATION lib/quell)
 endfunction()
 
-quell_io_module(opencv SOURCES modules/opencv.cpp LIBRARIES opencv_core opencv_imgcodecs)
-quell_io_module(gdcm SOURCES modules/gdcm.cpp LIBRARIES ${GDCM_MSFF} ${GDCM_DSED} ${GDCM_Common})
-target_include_directories(quell_gdcm SYSTEM PRIVATE ${GDCM_INCLUDE_DIR})
+quell_io_module(opencv SOURCES modules/opencv.cpp LIBRARIES opencv_core opencv_imgcodecs JPEG::JPEG)
 quell_io_module(hdf5
   SOURCES formats/hdf5/attributes.cpp formats/hdf5/find.cpp formats/hdf5/library.cpp
-          formats/hdf5/read.cpp formats/hdf5/write.cpp
+          formats/hdf5/lzf.cpp formats/hdf5/read.cpp formats/hdf5/write.cpp
   LIBRARIES hdf5::hdf5)
+
+add_executable(quell_gdcm modules/gdcm.cpp)
+set_target_properties(quell_gdcm PROPERTIES OUTPUT_NAME gdcm
+                      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/quell)
+target_include_directories(quell_gdcm SYSTEM PRIVATE ${GDCM_INCLUDE_DIR})
+target_link_libraries(quell_gdcm PRIVATE ${GDCM_MSFF} ${GDCM_DSED} ${GDCM_Common})
+quell_build_quickly(quell_gdcm)
+add_dependencies(quell_io quell_gdcm)
+install(TARGETS quell_gdcm RUNTIME DESTINATION lib/quell)
 
 quell_build_quickly(quell_io_base)
 quell_build_quickly(quell_io)
 # Every sample, or every element of a header, passes through these.
 set_source_files_properties(
-  base/bytes.cpp base/layout.cpp base/text.cpp formats/dicom/elements.cpp formats/dicom/pixels.cpp
-  formats/mrc/write.cpp formats/png.cpp formats/tiff/pages.cpp
+  base/bytes.cpp base/layout.cpp base/text.cpp formats/dicom/codecs.cpp formats/dicom/elements.cpp
+  formats/dicom/pixels.cpp formats/hdf5/lzf.cpp formats/mrc/write.cpp
+  formats/png.cpp formats/tiff/pages.cpp
   PROPERTIES COMPILE_OPTIONS "-O2;-fopenmp-simd")

@@ -1,37 +1,69 @@
 #include "io/modules/gdcm.h"
 
-#include <gdcmImageReader.h>
-#include <gdcmTrace.h>
+#include <gdcmImage.h>
+#include <gdcmSequenceOfFragments.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
-#include "io/base/fault.h"
+#include <string>
 
 namespace quell::io {
 namespace {
 
-GdcmModule::Decoded decode(const std::filesystem::path& path, Index bytes) try {
-  [[maybe_unused]] static const bool is_silenced = [] {
-    gdcm::Trace::WarningOff();
-    gdcm::Trace::ErrorOff();
-    return true;
-  }();
-  gdcm::ImageReader reader;
-  reader.SetFileName(path.c_str());
-  const gdcm::Image* image = reader.Read() ? &reader.GetImage() : nullptr;
-  GdcmModule::Decoded decoded;
-  if (image != nullptr && static_cast<Index>(image->GetBufferLength()) == bytes) {
-    decoded.samples.resize(bytes);
-    if (image->GetBuffer(decoded.samples.data())) {
-      decoded.is_planar = image->GetPlanarConfiguration() == 1;
-      return decoded;
-    }
-  }
-  refuse("its compressed pixel data are damaged, or of a kind that GDCM does not decode");
-} catch (const gdcm::Exception&) {
-  refuse("its compressed pixel data are damaged");
+constexpr unsigned kPatienceSeconds = 120;
+
+bool decode(const GdcmRequest& request, const std::string& stream, std::string& samples) {
+  gdcm::Fragment fragment;
+  fragment.SetByteValue(stream.data(), static_cast<std::uint32_t>(stream.size()));
+  const auto fragments = gdcm::SequenceOfFragments::New();
+  fragments->AddFragment(fragment);
+  gdcm::DataElement pixels(gdcm::Tag(0x7fe0, 0x0010));
+  pixels.SetValue(*fragments);
+
+  gdcm::Image image;
+  image.SetNumberOfDimensions(2);
+  image.SetDimension(0, request.columns);
+  image.SetDimension(1, request.rows);
+  image.SetPixelFormat(gdcm::PixelFormat(request.samples, request.bits_allocated,
+                                         request.bits_stored, request.bits_stored - 1,
+                                         request.is_signed));
+  image.SetPhotometricInterpretation(
+      gdcm::PhotometricInterpretation::GetPIType(request.photometric.data()));
+  image.SetTransferSyntax(gdcm::TransferSyntax::GetTSType(request.transfer_syntax.data()));
+  image.SetDataElement(pixels);
+  samples.resize(request.decoded_length());
+  // Decoding may correct the image's description by the stream's, which then is another image.
+  return image.GetBuffer(samples.data()) && image.GetBufferLength() == samples.size() &&
+         image.GetDimension(0) == request.columns && image.GetPlanarConfiguration() == 0;
+}
+
+/// The JPEG decoder only prints a warning about corrupt data, and makes up the rest.
+bool warned_of_corruption() {
+  std::string printed(4096, '\0');
+  printed.resize(std::max<ssize_t>(pread(STDERR_FILENO, printed.data(), printed.size(), 0), 0));
+  lseek(STDERR_FILENO, 0, SEEK_SET);
+  return ftruncate(STDERR_FILENO, 0) != 0 || printed.find("remature end") != std::string::npos ||
+         printed.find("bad Huffman") != std::string::npos;
 }
 
 }  // namespace
-
-QUELL_MODULE GdcmModule quell_module{decode};
-
 }  // namespace quell::io
+
+int main() {
+  using namespace quell::io;
+  const rlimit no_core_file{};
+  setrlimit(RLIMIT_CORE, &no_core_file);
+  dup2(memfd_create("messages", 0), STDERR_FILENO);
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  std::string stream, samples;
+  for (GdcmRequest request{}; receive_all(STDIN_FILENO, &request, sizeof request);) {
+    stream.resize(request.length);
+    if (!receive_all(STDIN_FILENO, stream.data(), stream.size())) return 1;
+    alarm(kPatienceSeconds);
+    if (!decode(request, stream, samples) || warned_of_corruption()) return 1;
+    alarm(0);
+    if (!send_all(STDIN_FILENO, samples.data(), samples.size())) return 1;
+  }
+  return 0;
+}

@@ -6,10 +6,14 @@
 
 namespace quell::io {
 
+std::filesystem::path module_folder() {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/quell";
+}
+
 const void* load_module(std::string_view name) {
-  const auto prefix = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
-  const auto path = prefix / "lib/quell" / fmt::format("{}.so", name);
-  void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  const auto path = module_folder() / fmt::format("{}.so", name);
+  // Some of HDF5's filter plug-ins expect to find its functions in the program itself.
+  void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_GLOBAL);
   const void* table = library ? dlsym(library, "quell_module") : nullptr;
   if (table == nullptr) refuse("a part of Quell is not installed properly ({})", dlerror());
   return table;

@@ -1,12 +1,16 @@
 #pragma once
 
+#include <filesystem>
 #include <string_view>
 
-// OpenCV, GDCM and HDF5 take up to 80 ms to load, so each sits in a module that loads on first use.
+// OpenCV and HDF5 take up to 80 ms to load, so each sits in a module that loads on first use.
 // A module exports one table of functions, named quell_module.
 namespace quell::io {
 
-/// From lib/quell beside the program's own folder. Throws a Fault if it cannot be loaded.
+/// lib/quell, beside the program's own folder.
+std::filesystem::path module_folder();
+
+/// Throws a Fault if it cannot be loaded.
 const void* load_module(std::string_view name);
 
 template <class Table>

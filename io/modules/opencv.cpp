@@ -1,6 +1,13 @@
 #include "io/modules/opencv.h"
 
+#include <csetjmp>
+#include <cstdio>
 #include <opencv2/imgcodecs.hpp>
+
+// libjpeg needs <cstdio> first.
+#include <jpeglib.h>
+// And this needs its settings.
+#include <jerror.h>
 
 #include "io/base/fault.h"
 
@@ -18,7 +25,41 @@ std::vector<cv::Mat> channels_of(const Image& image) {
   return channels;
 }
 
+/// OpenCV lets libjpeg print a warning about corrupt data and make up the rest, so the stream is
+/// first decoded at an eighth of its size, where that can be heard.
+bool is_sound_jpeg(std::string_view file) {
+  struct Listener : jpeg_error_mgr {
+    std::jmp_buf escape;
+  } listener{};
+  jpeg_decompress_struct decoder{};
+  decoder.err = jpeg_std_error(&listener);
+  listener.error_exit = [](j_common_ptr from) {
+    std::longjmp(static_cast<Listener*>(from->err)->escape, 1);
+  };
+  listener.emit_message = [](j_common_ptr from, int) {
+    constexpr std::array kLosses{JWRN_HIT_MARKER, JWRN_HUFF_BAD_CODE, JWRN_JPEG_EOF,
+                                 JWRN_MUST_RESYNC};
+    if (std::ranges::count(kLosses, from->err->msg_code) != 0) from->err->error_exit(from);
+  };
+  std::vector<JSAMPLE> row(std::size_t{JPEG_MAX_DIMENSION} * MAX_COMPONENTS / 8 + 64);
+  if (setjmp(listener.escape) != 0) {
+    jpeg_destroy_decompress(&decoder);
+    return false;
+  }
+  jpeg_create_decompress(&decoder);
+  jpeg_mem_src(&decoder, reinterpret_cast<const unsigned char*>(file.data()), file.size());
+  jpeg_read_header(&decoder, TRUE);
+  decoder.scale_denom = 8;
+  jpeg_start_decompress(&decoder);
+  for (JSAMPROW first = row.data(); decoder.output_scanline < decoder.output_height;) {
+    jpeg_read_scanlines(&decoder, &first, 1);
+  }
+  jpeg_destroy_decompress(&decoder);
+  return true;
+}
+
 void decode(std::string_view file, Image& image) try {
+  if (file.starts_with("\xff\xd8") && !is_sound_jpeg(file)) refuse("its JPEG data are damaged");
   const cv::Mat packed(1, static_cast<int>(file.size()), CV_8U, const_cast<char*>(file.data()));
   const cv::Mat pixels = cv::imdecode(packed, cv::IMREAD_UNCHANGED);
   std::vector<cv::Mat> channels = channels_of(image);

@@ -19,7 +19,8 @@ namespace fs = std::filesystem;
 Image noise(const ImageInfo& info) {
   Image image(info);
   std::mt19937 random(1);
-  std::generate_n(image.data(), image.byte_count(), [&] { return static_cast<std::byte>(random()); });
+  std::generate_n(image.data(), image.byte_count(),
+                  [&] { return static_cast<std::byte>(random()); });
   return image;
 }
 
@@ -51,7 +52,8 @@ struct Case {
 
 class EveryFormat : public testing::TestWithParam<Case> {
  protected:
-  EveryFormat() : folder_(fs::temp_directory_path() / "quell-io-test", true, AtomicFile::Kind::folder) {}
+  EveryFormat()
+      : folder_(fs::temp_directory_path() / "quell-io-test", true, AtomicFile::Kind::folder) {}
 
   fs::path path() const { return folder_.temporary() / GetParam().name; }
   ImageInfo info() const {
@@ -148,7 +150,8 @@ INSTANTIATE_TEST_SUITE_P(
                     Case{"OmeTiff", "a.ome.tif", kFiveAxes}, Case{"Slices", "a/", kVolume},
                     Case{"Frames", "a/", kFiveAxes, true}, Case{"Hdf5", "a.h5", kFiveAxes},
                     Case{"TransposedNexus", "a.nxs", kVolume, false, "XZYC"},
-                    Case{"Nifti", "a.nii", kFiveAxes}, Case{"ColourNifti", "a.nii.gz", kVolume, true},
+                    Case{"Nifti", "a.nii", kFiveAxes},
+                    Case{"ColourNifti", "a.nii.gz", kVolume, true},
                     Case{"Mrc", "a.mrc", kOneChannel}, Case{"Npy", "a.npy", kFiveAxes},
                     Case{"TransposedNpy", "a.npy", kVolume, false, "YXZC"},
                     Case{"Png", "a.png", {1, 3, 1, 9, 11}, true}),

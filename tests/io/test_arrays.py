@@ -34,7 +34,9 @@ def test_renamed_axes_transpose_and_go_back_in_their_own_shape(axes: str, order:
     same(tifffile.imread("b.tif"), values[:, :, 2:, 1:4].transpose(1, 0, 2, 3))
 
 
-@pytest.mark.parametrize("shape", [(7,), (1, 1), (1, 4, 5), (3, 1, 5), (2, 1, 4, 5), (2, 3, 1, 4, 5)])
+@pytest.mark.parametrize(
+    "shape", [(7,), (1, 1), (1, 4, 5), (3, 1, 5), (2, 1, 4, 5), (2, 3, 1, 4, 5)]
+)
 def test_shape_survives(shape: tuple[int, ...]) -> None:
     np.save("a.npy", noise(shape))
     same(read("a.npy"), noise(shape))

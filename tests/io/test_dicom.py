@@ -1,5 +1,6 @@
 """DICOM, against pydicom and nibabel."""
 
+import io
 import zlib
 from pathlib import Path
 
@@ -9,7 +10,8 @@ import pytest
 from dicom_files import enhanced, item, slice_of
 from files import convert, info, noise, read, refusal, same, sizes
 from nibabel.eulerangles import euler2mat
-from pydicom import uid
+from PIL import Image
+from pydicom import encaps, uid
 from pydicom.dataset import Dataset
 
 VALUES = noise((4, 5, 6), "int16")
@@ -107,6 +109,59 @@ def test_transfer_syntaxes(syntax: uid.UID) -> None:
     dataset.is_little_endian = syntax.is_little_endian
     save(dataset, "a.dcm")
     same(read("a.dcm"), VALUES[0])
+
+
+def save_compressed(streams: list[bytes], like: np.ndarray, syntax: uid.UID) -> None:
+    pixels = encaps.encapsulate(streams, fragments_per_frame=2, has_bot=False)
+    dataset = slice_of(like, NumberOfFrames=len(streams), PixelData=pixels)
+    dataset["PixelData"].is_undefined_length = True
+    dataset.file_meta.TransferSyntaxUID = syntax
+    save(dataset, "a.dcm")
+
+
+@pytest.mark.parametrize(
+    ("kind", "syntax"), [("JPEG", uid.JPEGBaseline8Bit), ("JPEG2000", uid.JPEG2000Lossless)]
+)
+def test_frames_that_gdcm_decodes_and_damaged_ones(kind: str, syntax: uid.UID) -> None:
+    frames = noise((3, 32, 40), "uint8")
+    streams = [io.BytesIO() for _ in frames]
+    for frame, stream in zip(frames, streams, strict=True):
+        Image.fromarray(frame).save(stream, kind, no_jp2=True)
+    save_compressed([stream.getvalue() for stream in streams], frames, syntax)
+    expected = [np.array(Image.open(stream), int) for stream in streams]
+    np.testing.assert_allclose(read("a.dcm"), expected, atol=2 if kind == "JPEG" else 0)
+
+    whole = streams[0].getvalue()
+    for damaged in (whole[:40], whole[:-400] + whole[-2:], bytes(100)):
+        save_compressed([damaged], frames, syntax)
+        assert "damaged" in refusal("a.dcm")
+    save_compressed([whole], frames[:, :20], syntax)
+    assert "damaged" in refusal("a.dcm")
+
+
+def test_run_length_colour_of_sixteen_bits() -> None:
+    colours = noise((3, 5, 6)) & 0xF0C3
+    elements = {"SamplesPerPixel": 3, "PlanarConfiguration": 0, "PhotometricInterpretation": "RGB"}
+    dataset = slice_of(colours, PixelData=colours.transpose(1, 2, 0).tobytes(), **elements)
+    dataset.compress(uid.RLELossless, encoding_plugin="pydicom")
+    save(dataset, "a.dcm")
+    same(read("a.dcm"), colours)
+
+
+def test_one_bit_frames_and_palettes() -> None:
+    bits = noise((3, 5, 7), "uint8") & 1
+    packed = np.packbits(bits, bitorder="little").tobytes()
+    elements = {"BitsAllocated": 1, "BitsStored": 1, "NumberOfFrames": 3, "PixelData": packed}
+    save(slice_of(bits, **elements), "a.dcm")
+    same(read("a.dcm"), bits)
+
+    indices, palette = noise((5, 6), "uint8"), noise((3, 256))
+    dataset = slice_of(indices, PhotometricInterpretation="PALETTE COLOR")
+    for c in range(3):
+        dataset.add_new(0x00281101 + c, "US", [256, 0, 16])
+        dataset.add_new(0x00281201 + c, "OW", palette[c].tobytes())
+    save(dataset, "b.dcm")
+    same(read("b.dcm"), (palette[:, indices] >> 8).astype("uint8"))
 
 
 def test_no_preamble_an_icon_and_unused_bits() -> None:

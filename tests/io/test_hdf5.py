@@ -115,7 +115,9 @@ def test_the_rest_of_the_file_survives() -> None:
     with h5py.File("a.nxs") as original, h5py.File("b.nxs") as copy:
 
         def compare(name: str, item: h5py.HLObject) -> None:
-            np.testing.assert_equal({key: copy[name].attrs[key] for key in item.attrs}, {**item.attrs})
+            np.testing.assert_equal(
+                {key: copy[name].attrs[key] for key in item.attrs}, {**item.attrs}
+            )
             if isinstance(item, h5py.Dataset):
                 np.testing.assert_array_equal(copy[name][()], item[()])
 

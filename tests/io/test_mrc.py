@@ -35,7 +35,7 @@ def tomogram(values: np.ndarray) -> None:
 @pytest.mark.parametrize("order", "<>")
 def test_cell_origin_and_extended_header_are_kept_and_statistics_refreshed(order: str) -> None:
     """Pitfall 28."""
-    values = noise((4, 5, 6), "float16")
+    values = noise((4, 5, 6), "float16") / 64
     tomogram(values.astype(order + "f2"))
     assert convert("a.mrc", "b.mrc") == ""
     require_valid("b.mrc")
@@ -108,7 +108,7 @@ def test_gzipped_and_unmarked_files() -> None:
     ("offset", "numbers", "cause"),
     [
         (0, (90000, 90000, 90000), "truncated"),
-        (0, (2**30, 2**30, 2**30), "limit"),
+        (0, (0x7F7F7F7F,) * 3, "limit"),
         (4, (-1,), "no samples"),
         (12, (4,), "complex"),
         (92, (2**30,), "extended header"),

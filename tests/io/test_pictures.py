@@ -86,6 +86,13 @@ def test_png_with_a_flipped_bit() -> None:
     assert "checksum" in refusal("a.png")
 
 
+def test_jpeg_with_a_piece_missing() -> None:
+    Image.fromarray(noise((64, 64), "uint8")).save("a.jpg")
+    content = Path("a.jpg").read_bytes()
+    Path("a.jpg").write_bytes(content[:-900] + content[-100:])
+    assert "damaged" in refusal("a.jpg")
+
+
 @pytest.mark.parametrize(
     ("source", "target", "cause"),
     [

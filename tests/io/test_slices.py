@@ -84,7 +84,10 @@ def test_written_slices_keep_channels_and_spacing() -> None:
     convert(SAVED / "imagej_zcyx.tif", "out/")
     names = sorted(Path("out").iterdir())
     assert [name.name for name in names] == [f"slice_000{z}.tif" for z in range(5)]
-    same(np.array([tifffile.imread(name) for name in names]), tifffile.imread(SAVED / "imagej_zcyx.tif"))
+    same(
+        np.array([tifffile.imread(name) for name in names]),
+        tifffile.imread(SAVED / "imagej_zcyx.tif"),
+    )
     assert info("out")["spacing"] == [0.25, 0.4, 1.5]
 
 

@@ -10,7 +10,7 @@ namespace {
 
 constexpr Index kPreamble = 128;
 constexpr Tag kItem = 0xfffee000, kItemEnd = 0xfffee00d, kSequenceEnd = 0xfffee0dd;
-constexpr Tag kTransferSyntax = 0x00020010, kSharedGroups = 0x52009229, kFrameGroups = 0x52009230;
+constexpr Tag kSharedGroups = 0x52009229, kFrameGroups = 0x52009230;
 constexpr Index kUndefined = 0xffffffff;
 constexpr Index kLongestKeptValue = Index{1} << 17;
 constexpr Index kLargestInflated = Index{1} << 30;
@@ -153,8 +153,15 @@ class Walker {
     if (set_.is_encapsulated) {
       for (Head item = read_head(false); item.tag != kSequenceEnd; item = read_head(false)) {
         if (item.tag != kItem) refuse("its compressed pixel data are damaged at byte {}", at_);
+        const std::string_view start = peek(std::min<Index>(item.length, 8));
+        set_.fragments.push_back({at_, item.length,
+                                  start.starts_with("\xff\xd8\xff") ||
+                                      start.starts_with("\xff\x4f\xff\x51") ||
+                                      start.ends_with("jP  ")});
         skip(item.length);
       }
+      // The first is a table of offsets, and often empty.
+      if (!set_.fragments.empty()) set_.fragments.erase(set_.fragments.begin());
     } else {
       skip(head.length);
     }

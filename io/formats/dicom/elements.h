@@ -25,6 +25,13 @@ struct Elements {
   bool big_endian = false;
 };
 
+/// A piece of compressed pixel data. A frame takes one or more.
+struct Fragment {
+  Index offset, length;
+  /// It begins as a JPEG, JPEG-LS or JPEG 2000 stream does.
+  bool opens_stream;
+};
+
 struct DataSet {
   Elements top;
   /// The functional groups of an enhanced multi-frame image.
@@ -38,10 +45,12 @@ struct DataSet {
   Index pixels_offset = 0, pixels_length = 0;
   /// The pixel data are compressed.
   bool is_encapsulated = false;
+  std::vector<Fragment> fragments;
   /// They are stored as 16-bit words, whatever the samples' size.
   bool pixels_are_words = false;
 };
 
+constexpr Tag kTransferSyntax = 0x00020010;
 constexpr Tag kPixelData = 0x7fe00010, kFloatPixelData = 0x7fe00008, kDoublePixelData = 0x7fe00009;
 
 DataSet read_data_set(const Opening& file);

@@ -4,7 +4,7 @@
 
 #include "core/host_memory.h"
 #include "io/base/text.h"
-#include "io/modules/gdcm.h"
+#include "io/formats/dicom/codecs.h"
 #include "io/recognise.h"
 
 namespace quell::io::dicom {
@@ -22,12 +22,17 @@ bool is_subsampled(const DataSet& set) {
   return !set.is_encapsulated && set.top.text(kPhotometric) == "YBR_FULL_422";
 }
 
+/// Big-endian words that hold two samples each have them the other way round.
+bool has_swapped_words(const DataSet& set) {
+  return set.top.big_endian && set.pixels_are_words && set.top.word(kBitsAllocated) <= 8;
+}
+
 DType stored_type(const DataSet& set) {
-  if (set.pixels_tag != kPixelData) {
+  if (set.pixels_tag != kPixelData && !set.is_encapsulated) {
     return set.pixels_tag == kFloatPixelData ? DType::float32 : DType::float64;
   }
   const int bits = set.top.word(kBitsAllocated);
-  if (bits == 1 && !set.is_encapsulated) return DType::uint8;
+  if (bits == 1 && !set.is_encapsulated && !is_subsampled(set)) return DType::uint8;
   if (bits != 8 && bits != 16 && bits != 32 && bits != 64) {
     refuse("its samples take {} bits each, which Quell does not read", bits);
   }
@@ -36,7 +41,7 @@ DType stored_type(const DataSet& set) {
 
 ImageInfo stored_frames(const DataSet& set) {
   const Elements& top = set.top;
-  if (set.pixels_tag == 0) {
+  if (set.pixels_tag == 0 || top.word(kRows) == 0) {
     refuse("{}", top.word(kRows) == 0 ? "it is a DICOM file without an image"
                                       : "it is truncated, ending before its pixel data");
   }
@@ -52,11 +57,11 @@ ImageInfo stored_frames(const DataSet& set) {
     refuse("its header promises {} bytes of pixel data, but it holds {}", needed,
            set.pixels_length);
   }
-  if (set.is_encapsulated && frames > set.pixels_length / 8) {
+  if (set.is_encapsulated && frames > std::ssize(set.fragments)) {
     refuse("its header promises {} frames, more than its pixel data can hold", frames);
   }
-  if ((set.is_encapsulated || needed != bytes) && bytes > kLargestUnpacked) {
-    refuse("its {} of compressed pixel data are past the limit of 2 GiB", format_bytes(bytes));
+  if ((set.is_encapsulated || needed != bytes) && bytes / frames > kLargestUnpacked) {
+    refuse("its compressed frames of {} are past the limit of 2 GiB", format_bytes(bytes / frames));
   }
   const std::string_view colours = top.text(kPhotometric);
   const bool is_ybr = colours.starts_with("YBR_FULL");
@@ -105,14 +110,13 @@ ImageInfo frames_in(const DataSet& set) {
 }
 
 Pixels::Pixels(const std::filesystem::path& path)
-    : path_(path),
-      set_(read_data_set(begin_opening(path))),
+    : set_(read_data_set(begin_opening(path))),
       stored_(stored_frames(set_)),
       frames_(frames_in(set_)) {}
 
 void Pixels::read(const Region& region, std::byte* samples) const {
   if (has_palette(set_)) return read_through_palette(region, samples);
-  if (!plain().is_ybr) return read_stored(region, samples);
+  if (!set_.top.text(kPhotometric).starts_with("YBR_FULL")) return read_stored(region, samples);
   Region colours = region;
   colours.origin.c = 0;
   colours.size.c = 3;
@@ -123,48 +127,74 @@ void Pixels::read(const Region& region, std::byte* samples) const {
   std::memcpy(samples, &planes[region.origin.c * count], region.size.count());
 }
 
-const Pixels::Plain& Pixels::plain() const {
-  const std::scoped_lock lock(mutex_);
-  if (!plain_) plain_ = unpack();
-  return *plain_;
+std::string Pixels::decode(Index frame) const {
+  const Shape& sizes = stored_.sizes;
+  std::string stream;
+  if (std::ssize(set_.fragments) == sizes.z) {
+    stream = set_.bytes->text(set_.fragments[frame].offset, set_.fragments[frame].length);
+  } else {
+    Index number = -1;
+    for (const Fragment& fragment : set_.fragments) {
+      if (number < 0 || (sizes.z > 1 && fragment.opens_stream)) ++number;
+      if (number == frame) stream += set_.bytes->text(fragment.offset, fragment.length);
+    }
+    if (number + 1 != sizes.z) refuse("its compressed pixel data do not hold {} frames", sizes.z);
+  }
+  const auto field = [&](Tag tag, int otherwise = 0) -> std::uint32_t {
+    return set_.top.word(tag, otherwise);
+  };
+  GdcmRequest request{field(kColumns),
+                      field(kRows),
+                      field(kSamplesPerPixel, 1),
+                      field(kBitsAllocated),
+                      field(kBitsStored, set_.top.word(kBitsAllocated)),
+                      field(kSigned),
+                      stream.size()};
+  const std::string_view colours = sizes.c == 1 ? "MONOCHROME2" : set_.top.text(kPhotometric);
+  colours.copy(request.photometric.data(), request.photometric.size() - 1);
+  set_.top.text(kTransferSyntax)
+      .copy(request.transfer_syntax.data(), request.transfer_syntax.size() - 1);
+  return decode_frame(request, stream);
 }
 
-Pixels::Plain Pixels::unpack() const {
-  const Elements& top = set_.top;
-  const Index count = stored_.sizes.count();
-  const bool is_ybr = top.text(kPhotometric).starts_with("YBR_FULL");
-  if (set_.is_encapsulated) {
-    auto decoded = module_of<GdcmModule>().decode(path_, count * size_of(stored_.dtype));
-    return {std::make_shared<MemoryBytes>(std::move(decoded.samples)), 0, decoded.is_planar, false,
-            is_ybr};
-  }
-  Plain plain{set_.bytes, set_.pixels_offset, top.word(kPlanar) == 1, top.big_endian, is_ybr};
-  const bool is_bits = top.word(kBitsAllocated) == 1;
-  const bool swaps_words = top.big_endian && set_.pixels_are_words && size_of(stored_.dtype) == 1;
-  if (!is_bits && !swaps_words && !is_subsampled(set_)) return plain;
-
-  std::string packed = set_.bytes->text(set_.pixels_offset, set_.pixels_length);
-  if (swaps_words)
-    swap_bytes(reinterpret_cast<std::byte*>(packed.data()), std::ssize(packed) / 2, 2);
-  std::string samples(count, '\0');
-  for (Index i = 0; i < count; ++i) {
+std::string Pixels::unpack(Index frame) const {
+  if (set_.is_encapsulated) return decode(frame);
+  const bool is_bits = set_.top.word(kBitsAllocated) == 1, is_halved = is_subsampled(set_);
+  const Index swap = has_swapped_words(set_) ? 1 : 0;
+  const auto byte_of = [&](Index sample) {
     // Two pixels' brightness is followed by the colour that they share.
     constexpr std::array kInPair{0, 2, 3, 1, 2, 3};
-    samples[i] = is_bits               ? static_cast<char>(packed[i / 8] >> i % 8 & 1)
-                 : is_subsampled(set_) ? packed[i / 6 * 4 + kInPair[i % 6]]
-                                       : packed[i];
+    return (is_bits     ? sample / 8
+            : is_halved ? sample / 6 * 4 + kInPair[sample % 6]
+                        : sample) ^
+           swap;
+  };
+  const Index count = stored_.sizes.count() / stored_.sizes.z, first = frame * count;
+  const Index start = byte_of(first) & ~swap, end = (byte_of(first + count - 1) | swap) + 1;
+  const std::string packed = set_.bytes->text(set_.pixels_offset + start, end - start);
+  std::string samples(count, '\0');
+  for (Index i = 0; i < count; ++i) {
+    const char byte = packed[byte_of(first + i) - start];
+    samples[i] = is_bits ? static_cast<char>(byte >> (first + i) % 8 & 1) : byte;
   }
-  plain.bytes = std::make_shared<MemoryBytes>(std::move(samples));
-  plain.offset = 0;
-  return plain;
+  return samples;
 }
 
 void Pixels::read_stored(const Region& region, std::byte* samples) const {
-  const Plain& source = plain();
-  read_array(
-      *source.bytes,
-      dense_layout(source.is_planar ? "ZCYX" : "ZYXC", stored_, source.offset, source.big_endian),
-      region, samples);
+  const Elements& top = set_.top;
+  const bool is_planar = top.word(kPlanar) == 1 && !set_.is_encapsulated && !is_subsampled(set_);
+  const std::string_view axes = is_planar ? "ZCYX" : "ZYXC";
+  if (set_.is_encapsulated || top.word(kBitsAllocated) == 1 || is_subsampled(set_) ||
+      has_swapped_words(set_)) {
+    Region in_frame = region;
+    const Index frame = std::exchange(in_frame.origin.z, 0);
+    const auto plain =
+        unpacked_.get(frame, [&] { return std::make_shared<MemoryBytes>(unpack(frame)); });
+    read_array(*plain, dense_layout(axes, stored_, 0), in_frame, samples);
+  } else {
+    read_array(*set_.bytes, dense_layout(axes, stored_, set_.pixels_offset, top.big_endian), region,
+               samples);
+  }
   keep_stored_bits(samples, region.size.count(), stored_.dtype, set_.top.word(kBitsStored));
 }
 

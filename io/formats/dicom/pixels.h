@@ -1,7 +1,6 @@
 #pragma once
 
-#include <mutex>
-
+#include "io/base/recent.h"
 #include "io/formats/dicom/elements.h"
 
 namespace quell::io::dicom {
@@ -20,23 +19,15 @@ class Pixels {
   void read(const Region& region, std::byte* samples) const;
 
  private:
-  /// Plain samples, and how they are arranged.
-  struct Plain {
-    std::shared_ptr<Bytes> bytes;
-    Index offset = 0;
-    bool is_planar = false, big_endian = false, is_ybr = false;
-  };
-
-  const Plain& plain() const;
-  Plain unpack() const;
+  /// One frame as plain samples.
+  std::string unpack(Index frame) const;
+  std::string decode(Index frame) const;
   void read_stored(const Region& region, std::byte* samples) const;
   void read_through_palette(const Region& region, std::byte* samples) const;
 
-  std::filesystem::path path_;
   DataSet set_;
   ImageInfo stored_, frames_;
-  mutable std::mutex mutex_;
-  mutable std::optional<Plain> plain_;
+  Recent<Bytes> unpacked_;
 };
 
 }  // namespace quell::io::dicom

@@ -31,6 +31,8 @@ void write_attributes(hid_t dataset, const ImageInfo& info, const std::string& r
 /// The axes of the NeXus group that holds the image.
 void write_nexus_axes(hid_t group, const ImageInfo& info);
 
+void register_lzf();
+
 std::unique_ptr<Reader> open(const Opening& file);
 std::unique_ptr<Writer> create(const Writing& writing, bool as_nexus);
 

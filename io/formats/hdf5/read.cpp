@@ -9,6 +9,7 @@ class Hdf5Reader final : public Reader {
  public:
   explicit Hdf5Reader(const Opening& opening) {
     const Lock lock;
+    register_lzf();
     file_ = open_file(opening.path);
     const std::vector<Link> links = all_links(file_);
     find_dataset(file_, opening, links, about);

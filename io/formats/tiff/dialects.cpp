@@ -18,7 +18,7 @@ std::string_view after(std::string_view text, std::string_view key, char end) {
 
 /// tifffile states the array's shape, and its axes if it was given any.
 std::optional<Stack> shaped_stack(std::string_view description, Index pages, Index page_size) {
-  std::vector<double> lengths = to_numbers(after(description, R"({"shape": [)", ']'), ',');
+  std::vector<double> lengths = to_numbers(after(description, R"("shape": [)", ']'), ',');
   double inner = 1;
   for (; !lengths.empty() && inner < static_cast<double>(page_size); lengths.pop_back()) {
     inner *= lengths.back();

@@ -56,6 +56,7 @@ std::pair<Index, std::string_view> TiffHandle::private_tag(std::uint32_t tag) co
 
 tmsize_t TiffHandle::read(thandle_t self, void* into, tmsize_t count) {
   auto& handle = *static_cast<TiffHandle*>(self);
+  handle.missing_before_ = handle.missing_;
   if (count > handle.size_ - handle.position_) {
     handle.missing_ = std::max(handle.missing_, handle.position_ + count);
     return 0;
@@ -87,10 +88,19 @@ int TiffHandle::on_error(TIFF*, void* self, const char*, const char* format, va_
 
 int TiffHandle::on_warning(TIFF* tiff, void* self, const char* module, const char* format,
                            va_list values) {
+  auto& handle = *static_cast<TiffHandle*>(self);
+  if (std::string_view(format).starts_with("IO error during reading of \"%s\"; tag ignored")) {
+    // Editors leave stale offsets in tags that they do not understand.
+    constexpr std::array kNeeded{"ImageDescription", "XResolution", "YResolution", "Tag 33629",
+                                 "Tag 34412"};
+    const std::string_view name = va_arg(values, const char*);
+    if (std::ranges::count(kNeeded, name) == 0) handle.missing_ = handle.missing_before_;
+    return 1;
+  }
   // These decoders only warn of corrupt data, and carry on with made-up values.
   const std::string_view source = module ? module : "";
   if (source == "JPEGLib" || source.starts_with("Fax")) {
-    static_cast<TiffHandle*>(self)->is_corrupt_ = true;
+    handle.is_corrupt_ = true;
     on_error(tiff, self, module, format, values);
   }
   return 1;

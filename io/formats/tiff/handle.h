@@ -37,6 +37,8 @@ class TiffHandle {
   Index size_, position_ = 0;
   /// The furthest byte asked for beyond the end.
   Index missing_ = 0;
+  /// The same before the last read, in case that was for a tag that does not matter.
+  Index missing_before_ = 0;
   std::string complaint_;
   bool is_corrupt_ = false;
   std::unique_ptr<TIFF, void (*)(TIFF*)> tiff_{nullptr, TIFFClose};

@@ -71,6 +71,13 @@ std::string encoding_text(const ImageInfo& info) {
   return fmt::format("{} {}", name_of(info.dtype), scaling_text(info.scaling));
 }
 
+std::string calibration_note(Fields fields) {
+  const auto offset = to_number(fields["c0"]), slope = to_number(fields["c1"]);
+  const bool is_line = fields["cf"] == "0" && offset && slope;
+  return fmt::format("The values are read as stored, without ImageJ's intensity calibration{}.",
+                     is_line ? fmt::format(" (slope {:g}, intercept {:g})", *slope, *offset) : "");
+}
+
 /// Of the numbers in a block of this type.
 Index width_in(std::string_view type) {
   return type == "rang" ? 8 : type == "info" || type == "labl" || type == "prop" ? 2 : 1;
@@ -78,7 +85,8 @@ Index width_in(std::string_view type) {
 
 }  // namespace
 
-Stack read_imagej(std::string_view description, Index samples, ImageInfo& info) {
+Stack read_imagej(std::string_view description, Index samples, ImageInfo& info,
+                  std::vector<std::string>& notes) {
   Fields fields = fields_in(description);
   const bool states_images = fields.contains("images");
   const Index images = take_count(fields, "images");
@@ -90,8 +98,11 @@ Stack read_imagej(std::string_view description, Index samples, ImageInfo& info) 
   if (samples > 1 && counts.c == samples && counts.count() != images) counts.c = 1;
   if (counts.count() == 1) counts.z = images;
   if (states_images && counts.count() != images) {
-    refuse("its ImageJ description has {} images, but {} channels, {} slices and {} frames", images,
-           counts.c, counts.z, counts.t);
+    notes.push_back(
+        fmt::format("The ImageJ description has {} images, but {} channels, {} slices and {} "
+                    "frames; all are read as slices.",
+                    images, counts.c, counts.z, counts.t));
+    counts = {.z = images};
   }
   const std::string order = lower_case(take(fields, "order"));
   if (std::ranges::is_permutation(order, std::string_view("czt"))) {
@@ -109,6 +120,7 @@ Stack read_imagej(std::string_view description, Index samples, ImageInfo& info) 
   if (info.scaling != Scaling{}) {
     for (const char* key : {"cf", "c0", "c1"}) take(fields, key);
   }
+  if (fields.contains("cf")) notes.push_back(calibration_note(fields));
   for (const char* key : {"ImageJ", "SCIFIO", "hyperstack"}) take(fields, key);
   if (fields.contains("mode") && fields["mode"] == "grayscale") take(fields, "mode");
   std::string lines;
@@ -207,15 +219,6 @@ ImageJBlocks imagej_blocks(const ImageInfo& info) {
   }
   lengths[0] = header.size();
   return {lengths, header + body};
-}
-
-std::string imagej_calibration_note(const ImageInfo& info) {
-  Fields fields = fields_in(entry(info, kLines));
-  if (!fields.contains("cf")) return "";
-  const auto offset = to_number(fields["c0"]), slope = to_number(fields["c1"]);
-  const bool is_line = fields["cf"] == "0" && offset && slope;
-  return fmt::format("The values are read as stored, without ImageJ's intensity calibration{}.",
-                     is_line ? fmt::format(" (slope {:g}, intercept {:g})", *slope, *offset) : "");
 }
 
 }  // namespace quell::io

@@ -13,7 +13,8 @@ inline bool is_imagej(std::string_view description) {
 
 /// `info.spacing` comes in as the resolution tags give it, and `samples` is that of a page. Fills
 /// in spacing, unit, scaling and metadata.
-Stack read_imagej(std::string_view description, Index samples, ImageInfo& info);
+Stack read_imagej(std::string_view description, Index samples, ImageInfo& info,
+                  std::vector<std::string>& notes);
 /// `counts` is the first tag as 32-bit numbers in the machine's order.
 void read_imagej_blocks(std::string_view counts, std::string_view blocks, ImageInfo& info);
 
@@ -26,8 +27,5 @@ struct ImageJBlocks {
 
 /// For a little-endian file; empty if there are none.
 ImageJBlocks imagej_blocks(const ImageInfo& info);
-
-/// The intensity calibration that the file states and Quell leaves unapplied, or nothing.
-std::string imagej_calibration_note(const ImageInfo& info);
 
 }  // namespace quell::io

@@ -76,13 +76,13 @@ Node own_annotation(const Node& root) {
   });
 }
 
-OmeImage read_image(const Node& root, const Node& pixels) {
+OmeImage read_image(const Node& root, const Node& pixels, Index page_samples) {
   OmeImage image;
   Shape& sizes = image.info.sizes;
   sizes = {count_in(pixels, "SizeT", 1), count_in(pixels, "SizeC", 1), count_in(pixels, "SizeZ", 1),
            count_in(pixels, "SizeY", -1), count_in(pixels, "SizeX", -1)};
   checked_bytes(sizes, DType::uint8);
-  const Index samples = count_in(child(pixels, "Channel"), "SamplesPerPixel", 1);
+  const Index samples = count_in(child(pixels, "Channel"), "SamplesPerPixel", page_samples);
   image.stack.counts = {sizes.t, divide_up(sizes.c, std::max<Index>(samples, 1)), sizes.z};
   const std::string_view order = pixels.attribute("DimensionOrder").value();
   if (!order.starts_with("XY") || !std::ranges::is_permutation(order, kAxes)) {
@@ -227,7 +227,7 @@ bool is_ome(std::string_view description) {
           description.find(":OME ") != std::string_view::npos);
 }
 
-OmeDescription read_ome(std::string_view xml) {
+OmeDescription read_ome(std::string_view xml, Index samples) {
   pugi::xml_document document;
   const auto parsed =
       document.load_buffer(xml.data(), xml.size(), pugi::parse_default, pugi::encoding_utf8);
@@ -237,7 +237,8 @@ OmeDescription read_ome(std::string_view xml) {
                                  child(root, "BinaryOnly").attribute("MetadataFile").value()};
   const Node own = child(own_annotation(root), "Value");
   for (const Node& node : children(root, "Image")) {
-    ImageInfo& info = description.images.emplace_back(read_image(root, child(node, "Pixels"))).info;
+    ImageInfo& info =
+        description.images.emplace_back(read_image(root, child(node, "Pixels"), samples)).info;
     set_entry(info, kRecipe, own.find_child_by_attribute("K", "recipe").child_value());
     info.scaling = scaling_from(own.find_child_by_attribute("K", "scaling").child_value());
   }

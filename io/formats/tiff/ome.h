@@ -30,7 +30,8 @@ struct OmeDescription {
 };
 
 bool is_ome(std::string_view description);
-OmeDescription read_ome(std::string_view xml);
+/// `samples` is that of the file's first page, for descriptions that do not state it.
+OmeDescription read_ome(std::string_view xml, Index samples = 1);
 /// Keeps what else the description says of its image `number`, for ome_description().
 void keep_ome(std::string_view xml, std::size_t number, ImageInfo& info);
 

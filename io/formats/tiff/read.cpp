@@ -63,7 +63,7 @@ class TiffReader final : public Reader {
     const Index first_c = at.c / together, last_c = (at.c + size.c - 1) / together;
     const Shape grid{size.t, last_c - first_c + 1, size.z};
     const PerAxis strides = strides_of(kAxes, size, width);
-    parallel_for(grid.count(), [&](Index i) {
+    const auto read_part = [&](Index i) {
       const Position page = position_of(i, grid) + Position{at.t, first_c, at.z};
       const Index c = std::max(at.c, page.c * together);
       const Shape part{
@@ -76,7 +76,9 @@ class TiffReader final : public Reader {
                  scratch ? scratch.get() : into);
       if (scratch)
         copy_strided(scratch.get(), strides_of(kAxes, part, width), into, strides, part, width);
-    });
+    };
+    if (about.compressed) return parallel_for(grid.count(), read_part);
+    for (Index i = 0; i < grid.count(); ++i) read_part(i);
   }
 
  private:
@@ -237,14 +239,13 @@ class TiffReader final : public Reader {
   }
 
   Stack read_hyperstack(const TiffHandle& tags, const std::string& description, Index pages) {
-    Stack stack = read_imagej(description, kind_.samples, image);
+    Stack stack = read_imagej(description, kind_.samples, image, about.notes);
     if (image.unit.empty() && tags.number<std::uint16_t>(TIFFTAG_RESOLUTIONUNIT) != RESUNIT_NONE) {
       image.spacing[0] = image.spacing[1] = std::nullopt;
       read_resolution(tags, false);
     }
     read_imagej_blocks(tags.private_tag(kImageJCountsTag).second,
                        tags.private_tag(kImageJBlocksTag).second, image);
-    if (auto note = imagej_calibration_note(image); !note.empty()) about.notes.push_back(note);
     if (stack.counts.count() >= pages) return stack;
     if (stack.counts.count() > 1) {
       about.notes.push_back(
@@ -281,14 +282,15 @@ class TiffReader final : public Reader {
   }
 
   bool assemble_ome(const Opening& file, std::string xml) {
-    OmeDescription description = read_ome(xml);
+    const Index samples = own_->all()[0].kind.samples;
+    OmeDescription description = read_ome(xml, samples);
     const bool has_companion = !description.companion.empty();
     if (has_companion) {
       const Opening companion = begin_opening(beside(description.companion));
       xml = is_tiff(companion)
                 ? TiffHandle(*companion.bytes, companion.size).text(TIFFTAG_IMAGEDESCRIPTION)
                 : companion.bytes->text(0, companion.size);
-      description = read_ome(xml);
+      description = read_ome(xml, samples);
     }
     if (description.images.empty()) return false;
 

@@ -42,14 +42,14 @@ void imagej(std::string_view input) {
   const std::string_view description = input.substr(0, input.find('\0'));
   const std::string_view rest = input.substr(std::min(description.size() + 1, input.size()));
   ImageInfo info;
-  info.sizes = read_imagej(description, 1, info).counts;
+  std::vector<std::string> notes;
+  info.sizes = read_imagej(description, 1, info, notes).counts;
   read_imagej_blocks(rest.substr(0, 16), rest.substr(std::min<std::size_t>(16, rest.size())), info);
-  imagej_calibration_note(info);
   imagej_blocks(info);
   if (info.sizes.count() >= Index{1} << 31) return;
   ImageInfo again;
   try {
-    expect(read_imagej(imagej_description(info, "{}"), 1, again).counts == info.sizes);
+    expect(read_imagej(imagej_description(info, "{}"), 1, again, notes).counts == info.sizes);
   } catch (const Fault&) {
     std::abort();
   }

@@ -1,0 +1,117 @@
+"""Times opening, converting and refusing files: /usr/bin/python3 tests/bench/files.py
+
+It needs 3 GB of disk in --folder, and 5 GB more with --large. Each time is the best of five runs,
+with the input in the page cache and the output not yet on disk, for `cp` as for Quell.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import tifffile
+
+QUELL = os.environ.get("QUELL", str(Path(__file__).resolve().parents[2] / "build/bin/quell"))
+SAVED = Path(__file__).resolve().parents[1] / "data/saved"
+RUNS = 5
+
+
+def seconds(*command: object, status: int = 0, after: Callable[[], object] = lambda: None) -> float:
+    times = []
+    for _ in range(RUNS):
+        start = time.perf_counter()
+        result = subprocess.run(list(map(str, command)), capture_output=True, text=True)
+        times.append(time.perf_counter() - start)
+        if result.returncode != status:
+            raise SystemExit(f"{command} gave {result.returncode}: {result.stderr}")
+        after()
+    return min(times)
+
+
+def show_time(label: str, *arguments: object, status: int = 0) -> None:
+    print(f"{label:<52}{1000 * seconds(QUELL, *arguments, status=status):8.0f} ms", flush=True)
+
+
+def noise(*shape: int) -> np.ndarray:
+    return np.random.default_rng(1).integers(0, 4096, shape, dtype=np.uint16)
+
+
+def opening() -> None:
+    show_time("start-up (--version)", "--version")
+    for name in ("int16.tif", "several_datasets.h5", "rgba.png"):
+        show_time(f"info on a tiny {Path(name).suffix}", "info", SAVED / name)
+    Path("slices").mkdir()
+    plane = noise(512, 512)
+    for z in range(2000):
+        tifffile.imwrite(f"slices/slice_{z}.tif", plane)
+    show_time("info on 2,000 slices of 512 × 512", "info", "slices")
+    shutil.rmtree("slices")
+
+    shape = (6000, 2048, 2048)
+    np.lib.format.open_memmap("sparse.npy", "w+", np.uint16, shape)
+    tifffile.imwrite("sparse.tif", shape=shape, dtype=np.uint16, bigtiff=True)
+    for name in ("sparse.npy", "sparse.tif"):
+        show_time(f"info on a sparse 50 GB {Path(name).suffix}", "info", name)
+        os.truncate(name, 25 * 10**9)
+        show_time("  refusing its first half", "info", name, status=1)
+
+
+def converting() -> None:
+    tifffile.imwrite("stack.tif", noise(256, 1024, 1024))
+    size = Path("stack.tif").stat().st_size
+
+    def empty_output() -> None:
+        shutil.rmtree("out", ignore_errors=True)
+        Path("out").mkdir()
+
+    empty_output()
+    os.sync()
+    copy = seconds("cp", "--reflink=never", "stack.tif", "out/a", after=empty_output)
+    print(f"\n{f'cp of a {size / 1e6:.0f} MB TIFF stack':<52}{size / copy / 1e9:8.2f} GB/s")
+    for source, target in [
+        *[("stack.tif", f"a{ending}") for ending in (".tif", ".npy", ".nii", ".h5", ".mrc", "/")],
+        *[(f"stack{ending}", "a.tif") for ending in (".npy", ".nii", ".h5", ".mrc", "/")],
+    ]:
+        if not Path(source).exists():
+            subprocess.run([QUELL, "convert", "stack.tif", source], check=True, capture_output=True)
+            os.sync()
+        taken = seconds(QUELL, "convert", source, f"out/{target}", after=empty_output)
+        label = f"convert {source} to {target}"
+        print(f"{label:<52}{size / taken / 1e9:8.2f} GB/s, {copy / taken:.2f} of cp", flush=True)
+        if source != "stack.tif":
+            subprocess.run(["rm", "-r", source], check=True)
+
+
+def large() -> None:
+    """A stack over 4 GB must become a BigTIFF that tifffile reads to its end."""
+    stack = np.lib.format.open_memmap("large.npy", "w+", np.uint16, (560, 2048, 2048))
+    stack[-1, -1, -1] = 12345
+    stack.flush()
+    subprocess.run([QUELL, "convert", "large.npy", "large.tif"], check=True)
+    with tifffile.TiffFile("large.tif") as file:
+        found = (file.is_bigtiff, file.series[0].shape, file.pages[-1].asarray()[-1, -1])
+    if found != (True, stack.shape, 12345):
+        raise SystemExit(f"The large TIFF reads as {found}.")
+    print("\nA stack of 4.7 GB became a BigTIFF, and tifffile read its last sample.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--folder", help="where to put the files; the default is the temporary one")
+    parser.add_argument("--large", action="store_true", help="also write and check a BigTIFF")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory(dir=arguments.folder) as folder:
+        os.chdir(folder)
+        opening()
+        converting()
+        if arguments.large:
+            large()
+
+
+if __name__ == "__main__":
+    main()
