@@ -11,6 +11,7 @@ add_library(quell_core STATIC
   resolve.cpp
   self_test.cpp
   solver.cpp
+  solver_cache.cpp
   transfer.cpp
   values.cpp
 )

@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "core/history.h"
 #include "core/noise_treatment.h"
+#include "core/solver_cache.h"
 #include "core/stopwatch.h"
 #include "core/transfer.h"
 
@@ -123,13 +124,24 @@ class Run {
     Problem problem = group.problem;
     problem.frames = frames_in(part, plan_);
     problem.stop = control_.stop;
-    const std::unique_ptr<Solver> solver = backend_.make_solver(problem);
-    transfer_.load(*solver, group, part);
+    const bool caches =
+        job_.cache != nullptr && job_.cache->serves(job_.input, job_.guide, backend_);
+    std::unique_ptr<Solver> solver = caches ? job_.cache->take(problem, part) : nullptr;
+    if (solver) {
+      transfer_.take_as_loaded(group);
+    } else {
+      solver = backend_.make_solver(problem);
+      transfer_.load(*solver, group, part);
+    }
+    iterate(*solver, group, part);
+    if (caches && !transfer_.found_unusable()) job_.cache->keep(std::move(solver), part);
+  }
 
+  void iterate(Solver& solver, const ChannelGroup& group, const Region& part) {
     const Recipe& recipe = plan_.recipe;
     const bool checks =
         control_.history || recipe.epsilon > 0 || recipe.max_error > 0 || group.is_unstable();
-    std::vector<Frame> frames(problem.frames, {StopRule(recipe, group.tau)});
+    std::vector<Frame> frames(solver.problem().frames, {StopRule(recipe, group.tau)});
     History history;
     std::vector<Checkpoint> checkpoints;
     double seconds = 0;
@@ -141,22 +153,22 @@ class Run {
       return watch.seconds();
     };
 
-    timed([&] { solver->start(); });
-    const int stride = solver->stride();
+    timed([&] { solver.start(); });
+    const int stride = solver.stride();
     int stint = stride;
     for (bool done = false; !done;) {
-      const int from = solver->iteration();
+      const int from = solver.iteration();
       const int checkpoint =
           checks ? next_checkpoint(from, recipe.check_every, group.iterations) : group.iterations;
       const int count = std::min(stint, checkpoint - from);
       const bool measures = from + count == checkpoint;
-      const double taken = timed([&] { solver->advance(count, measures); });
+      const double taken = timed([&] { solver.advance(count, measures); });
       stint = stride *
               static_cast<int>(std::clamp(kStintSeconds / taken * count / stride, 1.0, 1024.0));
       if (measures) {
         std::vector<stencil::Tally<double>> tallies;
-        timed([&] { tallies = solver->measure(); });
-        done = review(*solver, group, part, tallies, frames);
+        timed([&] { tallies = solver.measure(); });
+        done = review(solver, group, part, tallies, frames);
         Sums sums;
         for (const Frame& frame : frames) sums += frame.sums;
         history.add(checkpoint, sums, seconds);
@@ -164,15 +176,15 @@ class Run {
       }
       if (control_.on_progress) {
         const double work =
-            work_done_ + work_of(part, done ? group.iterations : solver->iteration());
+            work_done_ + work_of(part, done ? group.iterations : solver.iteration());
         control_.on_progress(
-            {work / total_work_, part, solver->iteration(), group.iterations, checkpoints,
-             [&](const Region& region) { return Transfer::peek(*solver, part, region); }});
+            {work / total_work_, part, solver.iteration(), group.iterations, checkpoints,
+             [&](const Region& region) { return Transfer::peek(solver, part, region); }});
       }
     }
     work_done_ += work_of(part, group.iterations);
     report_.seconds.compute += seconds;
-    report_.iterations = std::max(report_.iterations, solver->iteration());
+    report_.iterations = std::max(report_.iterations, solver.iteration());
     history_.pool(history);
   }
 

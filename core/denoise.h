@@ -12,6 +12,8 @@
 
 namespace quell {
 
+class SolverCache;
+
 struct Job {
   const Source* input = nullptr;
   Recipe recipe;
@@ -24,6 +26,8 @@ struct Job {
   Survey survey, guide_survey;
   /// Bytes that the solver may take on its device; 0 allows all that is free.
   Index memory_limit = 0;
+  /// Used if it was made for this input, guide and back end.
+  SolverCache* cache = nullptr;
 };
 
 /// Valid only during the call that receives it.

@@ -57,6 +57,8 @@ class Executor {
   virtual void march(const stencil::Fields& fields,
                      std::span<const stencil::PackedCoefficients> levels) = 0;
   virtual void wait() = 0;
+  /// For a device whose passes are long enough to be worth interrupting.
+  virtual void heed(const std::stop_token& /*stop*/) {}
 };
 
 }  // namespace quell

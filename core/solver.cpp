@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "core/error.h"
 
@@ -62,11 +63,26 @@ Index Solver::load(int input, Index first, Index count, const std::byte* samples
       {field, first, count, encoding.dtype, normalisation(input, encoding.scaling)}, samples);
 }
 
+bool Solver::adopt(const Problem& problem) {
+  const auto loaded = [](const Problem& p) {
+    return std::tie(p.method, p.size, p.origin, p.weights, p.frames, p.centres, p.scale,
+                    p.guide_centre, p.guide_scale);
+  };
+  if (loaded(problem) != loaded(problem_)) return false;
+  const stencil::Program program = stencil::program_for(problem);
+  if (program.variant.option != program_.variant.option ||
+      program.field_count() != program_.field_count())
+    return false;
+  problem_ = problem;
+  return true;
+}
+
 void Solver::take_coefficients() {
   coefficients_ = program_.coefficients(problem_, iteration_, carried_);
 }
 
 void Solver::start() {
+  executor_->heed(problem_.stop);
   iteration_ = 0;
   output_is_formed_ = false;
   take_coefficients();

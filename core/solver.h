@@ -23,6 +23,9 @@ class Solver {
   Index load(int input, Index first, Index count, const std::byte* samples,
              const Encoding& encoding);
 
+  /// Takes on new settings if the loaded inputs and the kernels suit them. start() must follow.
+  bool adopt(const Problem& problem);
+
   void start();
   /// `will_measure` keeps what measure() needs of the iterate before the last.
   void advance(int iterations, bool will_measure);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "core/resolve.h"
@@ -20,6 +21,9 @@ class Transfer {
 
   /// Fills the solver's inputs, with stand-ins for unusable voxels.
   void load(Solver& solver, const ChannelGroup& group, const Region& part);
+  /// In place of load(), for a solver that still holds a part with no unusable voxels.
+  void take_as_loaded(const ChannelGroup& group) { has_unusable_.assign(group.count, false); }
+  bool found_unusable() const { return std::ranges::count(has_unusable_, true) > 0; }
   /// Writes whole planes of the part that was last loaded, with its unusable voxels put back.
   void store(Solver& solver, const Region& part, const Region& planes);
   /// The solver's iterate on any region inside the part.

@@ -47,7 +47,7 @@ class CpuBackend final : public Backend {
   std::unique_ptr<Solver> make_solver(const Problem& problem) override {
     const Layout layout(problem, kWidestVector);
     return std::make_unique<Solver>(problem, layout,
-                                    make_executor(layout, instructions_, machine_, problem.stop));
+                                    make_executor(layout, instructions_, machine_));
   }
 
   std::unique_ptr<Array> make_array(Index length) override {

@@ -25,14 +25,12 @@ Index scratch_floats_per_thread(const Pass& pass, const Tiling& tiling) {
 
 class CpuExecutor final : public Executor {
  public:
-  CpuExecutor(const Layout& layout, const InstructionSet& instructions, const Machine& machine,
-              std::stop_token stop)
+  CpuExecutor(const Layout& layout, const InstructionSet& instructions, const Machine& machine)
       : layout_(layout),
         grid_(layout.grid),
         instructions_(instructions),
         kernels_(instructions.methods[layout.program.method](layout.program.variant)),
         machine_(machine),
-        stop_(std::move(stop)),
         memory_(allocate_host(layout.bytes())) {
     // Sweeps read a little beyond a field.
     auto* floats = reinterpret_cast<float*>(memory_.get());
@@ -118,6 +116,7 @@ class CpuExecutor final : public Executor {
   }
 
   void wait() override {}
+  void heed(const std::stop_token& stop) override { stop_ = stop; }
 
  private:
   struct Schedule {
@@ -193,8 +192,8 @@ class CpuExecutor final : public Executor {
 }  // namespace
 
 std::unique_ptr<Executor> make_executor(const Layout& layout, const InstructionSet& instructions,
-                                        const Machine& machine, std::stop_token stop) {
-  return std::make_unique<CpuExecutor>(layout, instructions, machine, std::move(stop));
+                                        const Machine& machine) {
+  return std::make_unique<CpuExecutor>(layout, instructions, machine);
 }
 
 Index executor_bytes(const Layout& layout, const Machine& machine) {

@@ -9,7 +9,7 @@
 namespace quell::cpu {
 
 std::unique_ptr<Executor> make_executor(const Layout& layout, const InstructionSet& instructions,
-                                        const Machine& machine, std::stop_token stop);
+                                        const Machine& machine);
 
 /// The fields and every thread's scratch planes.
 Index executor_bytes(const Layout& layout, const Machine& machine);

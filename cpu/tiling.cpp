@@ -11,7 +11,7 @@ namespace {
 // Rough costs in cycles. They only rank tilings, and no result depends on them.
 constexpr double kMemoryCycles = 1.5;  // for each float moved between memory and scratch
 constexpr double kAccessCycles = 0.1;  // for each float that a stage reads or writes
-constexpr double kCallCycles = 80, kRowCycles = 100, kTileCycles = 5000;
+constexpr double kCallCycles = 80, kRowCycles = 100, kTileCycles = 5000, kTeamCycles = 50'000;
 
 /// The length that a tile covers on one axis, with its margin.
 int reach(int kept, const stencil::Margin& margin, int axis, int length) {
@@ -52,6 +52,7 @@ Tiling assess(Tiling tiling, const stencil::Footprint& footprint, const Pass& pa
   const double rounds = static_cast<double>(
       divide_up<Index>(tiling.tiles_per_frame() * grid.frames, machine.threads));
   tiling.cost = tile * (rounds + (machine.threads > 1 ? 0.1 : 0));
+  if (tiling.tiles_per_frame() * grid.frames > 1) tiling.cost += kTeamCycles;
   return tiling;
 }
 

@@ -8,7 +8,9 @@ function(quell_test name)
   quell_build_quickly(${name})
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} GTest::gmock GTest::gtest_main)
   gtest_discover_tests(${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST
-                       DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+                       DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+                       # Tests share the cores, so their idle threads must not spin.
+                       PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
 endfunction()
 
 add_subdirectory(core)

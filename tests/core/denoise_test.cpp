@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/self_test.h"
+#include "core/solver_cache.h"
 #include "tests/core/engine.h"
 
 namespace quell::test {
@@ -157,6 +158,33 @@ TEST_P(Denoise, ProgressRisesToOneAndPeeksAtTheIterate) {
   const Solved eight = solve(backend(), input, recipe_of("fgp-tv", {{"iterations", 8.0}}));
   EXPECT_EQ(seen, read_values<double>(image_of(sizes, eight.values), window));
   EXPECT_EQ(watched.values, solve(backend(), input, {}).values);
+}
+
+TEST_P(Denoise, ACacheSparesTheUploadAndChangesNoBit) {
+  const Image image = noisy_image({.c = 2, .y = 20, .x = 30});
+  struct Counting : Source {
+    const Image& image;
+    mutable int reads = 0;
+
+    explicit Counting(const Image& given) : image(given) {}
+    const ImageInfo& info() const override { return image.info(); }
+    void read(const Region& region, std::byte* samples) const override {
+      ++reads;
+      image.read(region, samples);
+    }
+  } input(image);
+  SolverCache cache(input, nullptr, backend());
+  for (const Recipe& recipe : every_scheme(5)) {
+    if (method_named(recipe.method).needs_guide) continue;
+    Job job{.input = &input, .recipe = recipe, .survey = survey(image), .cache = &cache};
+    EXPECT_EQ(solve(backend(), job).values, solve(backend(), image, recipe).values)
+        << label_of(recipe);
+    input.reads = 0;
+    job.recipe.strength = 2;
+    EXPECT_EQ(solve(backend(), job).values, solve(backend(), image, job.recipe).values)
+        << label_of(recipe);
+    EXPECT_EQ(input.reads, 0) << label_of(recipe);
+  }
 }
 
 TEST_P(Denoise, TheSelfTestPasses) {

@@ -1,0 +1,32 @@
+#include "core/solver_cache.h"
+
+#include <algorithm>
+
+namespace quell {
+namespace {
+
+/// Three planes in each of four channels.
+constexpr std::size_t kMostEntries = 12;
+constexpr Index kMostBytes = Index{2} << 30;
+
+}  // namespace
+
+std::unique_ptr<Solver> SolverCache::take(const Problem& problem, const Region& part) {
+  const auto found = std::ranges::find(entries_, part, &Entry::part);
+  if (found == entries_.end()) return nullptr;
+  std::unique_ptr<Solver> solver = std::move(found->solver);
+  entries_.erase(found);
+  return solver->adopt(problem) ? std::move(solver) : nullptr;
+}
+
+void SolverCache::keep(std::unique_ptr<Solver> solver, const Region& part) {
+  const Index bytes = backend_->memory_needed(solver->problem());
+  entries_.push_back({std::move(solver), part, bytes});
+  const Index allowed = std::min(kMostBytes, backend_->free_memory() / 8);
+  Index held = 0;
+  for (const Entry& entry : entries_) held += entry.bytes;
+  for (; held > allowed || entries_.size() > kMostEntries; entries_.pop_front())
+    held -= entries_.front().bytes;
+}
+
+}  // namespace quell
