@@ -17,7 +17,7 @@ namespace {
 
 struct Options {
   std::vector<std::string> devices, methods, sizes, suites{"rates"};
-  std::string json, instructions;
+  std::string json, instructions, folder;
   int threads = 0;
   double seconds = 0.3;
 };
@@ -69,7 +69,7 @@ void run(Options options) {
     options.devices = {"cpu"};
     if (!devices->gpus().gpus.empty()) options.devices.emplace_back("gpu");
   }
-  Selection selection{.seconds = options.seconds};
+  Selection selection{.seconds = options.seconds, .folder = options.folder};
   for (const std::string& id : options.methods) selection.methods.push_back(method_named(id).id);
   for (const Method& method : methods()) {
     if (options.methods.empty()) selection.methods.push_back(method.id);
@@ -112,6 +112,8 @@ int main(int argc, char** argv) {
                    "AVX-512, AVX2 or SSE2; by default the widest");
     app.add_option("--seconds", options.seconds, "About how long each timing of a rate takes")
         ->check(CLI::Range(0.0, 100.0));
+    app.add_option("--keep", options.folder,
+                   "A folder for the convergence suite's input and minimiser, as raw float32");
     app.add_option("--json", options.json, "Writes the table to this file too");
     try {
       app.parse(argc, argv);

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <fstream>
 #include <random>
 
 #include "core/denoise.h"
+#include "core/error.h"
 #include "core/resolve.h"
 #include "core/solver.h"
 #include "core/stopwatch.h"
@@ -16,6 +18,8 @@ namespace {
 
 using Add = std::function<void(const Row&)>;
 
+/// The peers in peers.py take the same.
+constexpr double kLambda = 0.05;
 constexpr const char* kRate = "G voxel-iterations/s";
 
 /// Blocks of three levels, with noise of 8% of their range.
@@ -171,16 +175,29 @@ double rms_distance(const Image& a, const Image& b) {
   return std::sqrt(sum / static_cast<double>(first.size()));
 }
 
-/// The time of a call that ends within 1e-3 of the range, RMS, of the result of 1,000 iterations.
+void save(const Image& image, const std::string& folder, const char* name) {
+  const std::string path =
+      fmt::format("{}/{}-{}d.f32", folder, name, image.info().sizes.z > 1 ? 3 : 2);
+  std::ofstream file(path, std::ios::binary);
+  file.write(reinterpret_cast<const char*>(image.data()), image.byte_count());
+  if (!file.flush()) throw Error(fmt::format("{} cannot be written.", path));
+}
+
+/// The time to iterate to within 1e-3 of the range, RMS, of the result of 1,000 iterations.
 void convergence(Backend& backend, const Selection& selection, const Add& add) {
   for_each_job(selection.methods, standard_sizes(backend, selection), [&](Job job) {
     if (!method_named(job.recipe.method).has_gap) return;
     Image minimiser(job.input->info().sizes, DType::float32), result(minimiser.info());
     const auto solve = [&](int iterations, Image& output) {
       job.recipe.set("iterations", static_cast<double>(iterations));
-      return denoise(job, output, backend, {.history = false}).seconds.solve;
+      return denoise(job, output, backend, {.history = false}).seconds.compute;
     };
+    job.recipe.set("lambda", kLambda);
     solve(1000, minimiser);
+    if (!selection.folder.empty() && job.recipe.method == "fgp-tv") {
+      save(load(*job.input), selection.folder, "input");
+      save(minimiser, selection.folder, "minimiser");
+    }
     int iterations = 0;
     do {
       solve(iterations += 4, result);

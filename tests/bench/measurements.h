@@ -15,6 +15,8 @@ struct Selection {
   /// Empty for each suite's own.
   std::vector<Shape> sizes;
   double seconds = 0;
+  /// Where to leave fgp-tv's input and minimiser; empty for nowhere.
+  std::string folder;
 };
 
 struct Row {
