@@ -2,6 +2,7 @@
 #include <QClipboard>
 #include <QComboBox>
 #include <QDockWidget>
+#include <QProcess>
 
 #include "tests/ui/window_test.h"
 
@@ -86,6 +87,30 @@ void WindowTest::saves_pictures_plots_history_and_recipe() {
   user_->settle();
   QCOMPARE(document().recipe().method, "fgp-tv");
   QCOMPARE(user_->text("lambda-field"), "12.5");
+}
+
+void WindowTest::copies_a_command_that_gives_the_same_file() {
+  open_blocks({.sizes = {1, 2, 4, 30, 36}, .dtype = DType::uint16}, "it's $a;b.tif");
+  user_->menu("change-options");
+  user_->type("open-spacing", "1,1,2.5");
+  user_->type("open-crop", "3:33");
+  user_->click("dialog-accept");
+  user_->settle();
+  user_->run();
+  user_->menu("use-as-input");
+  user_->settle();
+  user_->choose("method", "tgv");
+  user_->type("lambda-field", "3 / 5");
+  user_->run();
+  user_->menu("export");
+  user_->type("export-path", QString::fromStdString(folder_ / "from_window.tif"));
+  user_->click("dialog-accept");
+  user_->settle();
+
+  user_->menu("copy-command");
+  qputenv("PATH", QCoreApplication::applicationDirPath().toLocal8Bit() + ":" + qgetenv("PATH"));
+  QCOMPARE(QProcess::execute("sh", {"-ec", QApplication::clipboard()->text()}), 0);
+  QCOMPARE(values_in(folder_ / "it's $a;b_denoised.tif"), values_in(folder_ / "from_window.tif"));
 }
 
 void WindowTest::reopens_a_project() {

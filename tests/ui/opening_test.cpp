@@ -9,6 +9,21 @@
 #include "tests/ui/window_test.h"
 
 namespace quell::ui {
+namespace {
+
+void drop(QWidget& window, const std::vector<std::string>& paths) {
+  QList<QUrl> urls;
+  for (const std::string& path : paths) urls << QUrl::fromLocalFile(QString::fromStdString(path));
+  QMimeData data;
+  data.setUrls(urls);
+  const QPoint middle = window.rect().center();
+  QDragEnterEvent enter(middle, Qt::CopyAction, &data, Qt::LeftButton, {});
+  QDropEvent release(middle, Qt::CopyAction, &data, Qt::LeftButton, {});
+  QApplication::sendEvent(&window, &enter);
+  QApplication::sendEvent(&window, &release);
+}
+
+}  // namespace
 
 void WindowTest::offers_samples_with_their_reference() {
   for (const Sample& sample : samples())
@@ -22,6 +37,43 @@ void WindowTest::offers_samples_with_their_reference() {
   QVERIFY(document().shown_run()->metrics->psnr > noisy + 6);
   const QString row = user_->find<QListWidget>("runs").item(1)->text();
   QVERIFY(row.contains("PSNR") && row.contains("SSIM") && row.contains("RMSE"));
+}
+
+void WindowTest::opens_dropped_files_folders_and_recent_ones() {
+  const std::string file = folder_.write("a & b.tif", noisy_blocks({.sizes = {1, 1, 1, 20, 30}}));
+  drop(user_->window, {file, file});
+  QVERIFY(user_->text("banner-text").contains("one file"));
+  drop(user_->window, {file});
+  user_->settle();
+  QCOMPARE(user_->window.windowTitle(), "a & b.tif – Quell");
+  QVERIFY(!user_->sees("banner"));
+
+  const std::string slices = folder_.write("slices/", noisy_blocks({.sizes = {1, 1, 4, 20, 30}}));
+  user_->click("open-tool");
+  user_->answer("Cancel");
+  user_->menu("open-folder");
+  user_->give_path(slices);
+  user_->settle();
+  QCOMPARE(document().input()->sizes().z, 4);
+
+  auto& recent = user_->find<QMenu>("recent");
+  recent.popup({});
+  QVERIFY(recent.actions().at(1)->text().endsWith("a && b.tif"));
+  QTest::mouseClick(&recent, Qt::LeftButton, {},
+                    recent.actionGeometry(recent.actions().at(1)).center());
+  user_->settle();
+  QCOMPARE(document().input()->origin->path, file);
+}
+
+void WindowTest::asks_for_a_data_set() {
+  user_->open(std::filesystem::absolute("tests/data/saved/several_datasets.h5"));
+  auto& choice = user_->find<QComboBox>("open-dataset");
+  QVERIFY(choice.count() > 1);
+  user_->choose("open-dataset", choice.itemText(1));
+  const std::string wanted = choice.currentData().toString().toStdString();
+  user_->click("dialog-accept");
+  user_->settle();
+  QCOMPARE(document().input()->details.dataset, wanted);
 }
 
 void WindowTest::asks_for_a_raw_layout_until_it_fits() {

@@ -74,4 +74,18 @@ TEST_F(DocumentTest, BadProjectsAreNamedAndChangeNothing) {
   }
 }
 
+TEST(CommandFor, RepeatsHowTheFileWasReadAndQuotesItsName) {
+  const Origin origin{"/data/it's $HOME.h5",
+                      {.dataset = "/a b", .crop = parse_crop("0:8,0:8,0:2")}};
+  EXPECT_EQ(command_for(origin, {}),
+            R"(quell denoise '/data/it'\''s $HOME.h5' '/data/it'\''s $HOME_denoised.h5')"
+            " --method fgp-tv --dataset '/a b' --crop 0:8,0:8,0:2");
+}
+
+TEST(SuggestedPath, KeepsAWritableEndingAndReplacesAnyOther) {
+  EXPECT_EQ(suggested_path({"/a/scan.nii.gz"}, "denoised"), "/a/scan_denoised.nii.gz");
+  EXPECT_EQ(suggested_path({"/a/scan.dcm"}, "denoised"), "/a/scan_denoised.tif");
+  EXPECT_EQ(suggested_path({"/a/slices/"}, "", ".quell"), "/a/slices.quell");
+}
+
 }  // namespace quell::ui

@@ -14,6 +14,8 @@ class WindowTest : public QObject {
 
   // opening_test.cpp
   void offers_samples_with_their_reference();
+  void opens_dropped_files_folders_and_recent_ones();
+  void asks_for_a_data_set();
   void asks_for_a_raw_layout_until_it_fits();
   void changes_axes_and_spacing();
   void adds_noise_and_takes_it_back();
@@ -45,6 +47,7 @@ class WindowTest : public QObject {
   void exports_eight_bits_as_eight_bits();
   void exports_in_every_format();
   void saves_pictures_plots_history_and_recipe();
+  void copies_a_command_that_gives_the_same_file();
   void reopens_a_project();
   void asks_before_opening_another_file_mid_run();
   void asks_before_closing_mid_run();
