@@ -22,6 +22,8 @@ struct Job {
   /// Solves only this part, with the defaults of the whole. Its cut faces act as borders, so a
   /// caller who wants the whole image's result adds a margin.
   std::optional<Region> region;
+  /// For a preview: the output's other slices are margin, and may be left unwritten.
+  std::optional<Index> only_slice;
   /// Of the input and the guide, from an earlier survey(); taken anew when empty.
   Survey survey, guide_survey;
   /// Bytes that the solver may take on its device; 0 allows all that is free.

@@ -159,12 +159,13 @@ void Transfer::load_mended(Solver& solver, const Input& input, const Region& reg
 
 void Transfer::store(Solver& solver, const Region& part, const Region& planes) {
   const Encoding encoding = encoding_of(output_.info());
+  const Index voxels = job_.only_slice ? 1 : kSlabVoxels;
   HostBytes buffer;
   for (int c = 0; c < part.size.c; ++c) {
-    for (const Region& slab : split(channel_of(planes, part.origin.c + c), kSlabVoxels, true)) {
+    for (const Region& slab : split(channel_of(planes, part.origin.c + c), voxels, true)) {
       throw_if_stopped();
       const std::optional<Region> target = in_output(slab);
-      if (!target) continue;
+      if (!target || slab.origin.z != job_.only_slice.value_or(slab.origin.z)) continue;
       std::byte* const in_place = output_.writable_view(*target);
       if (in_place == nullptr && !buffer)
         buffer = allocate_host(slab.size.count() * size_of(encoding.dtype));
