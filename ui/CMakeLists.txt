@@ -25,6 +25,7 @@ quell_sources(quell_document jobs
   document/document_runs.cpp
   document/export.cpp
   document/input.cpp
+  document/noise_study.cpp
   document/order.cpp
   document/preview.cpp
   document/project.cpp
@@ -63,6 +64,7 @@ quell_sources(quell_widgets panels
   plots/convergence.cpp
   plots/convergence_panel.cpp
   plots/measure_panel.cpp
+  plots/noise_panel.cpp
   plots/plot.cpp
   plots/verdict_panel.cpp
 )

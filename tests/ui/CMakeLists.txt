@@ -15,6 +15,7 @@ add_executable(window_tests)
 quell_sources(window_tests all
   gpu_test.cpp
   keeping_test.cpp
+  noise_test.cpp
   opening_test.cpp
   tuning_test.cpp
   viewing_test.cpp

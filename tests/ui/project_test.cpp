@@ -77,7 +77,7 @@ TEST_F(DocumentTest, BadProjectsAreNamedAndChangeNothing) {
 TEST(CommandFor, RepeatsHowTheFileWasReadAndQuotesItsName) {
   const Origin origin{"/data/it's $HOME.h5",
                       {.dataset = "/a b", .crop = parse_crop("0:8,0:8,0:2")}};
-  EXPECT_EQ(command_for(origin, {}),
+  EXPECT_EQ(command_for({.origin = std::make_shared<Origin>(origin)}, {}),
             R"(quell denoise '/data/it'\''s $HOME.h5' '/data/it'\''s $HOME_denoised.h5')"
             " --method fgp-tv --dataset '/a b' --crop 0:8,0:8,0:2");
 }

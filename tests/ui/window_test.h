@@ -43,6 +43,11 @@ class WindowTest : public QObject {
   void compares_devices();
   void says_why_there_is_no_gpu();
 
+  // noise_test.cpp
+  void finds_lambda_and_shows_the_risk();
+  void measures_noise_in_a_drawn_region();
+  void fits_photon_noise_and_despeckles();
+
   // keeping_test.cpp
   void exports_eight_bits_as_eight_bits();
   void exports_in_every_format();

@@ -7,7 +7,8 @@ namespace quell::ui {
 /// The menus' commands that panels offer too.
 struct Actions {
   QAction *open, *open_folder, *open_guide;
-  QAction *run, *cancel, *preview, *reset, *sweep_lambda, *sweep_methods, *compare_devices;
+  QAction *run, *auto_lambda, *cancel, *preview, *reset, *sweep_lambda, *sweep_methods,
+      *compare_devices;
   QAction *export_image, *copy_command;
   QAction *adopt_run, *use_as_input, *remove_run;
 };

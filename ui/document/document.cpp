@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include "core/auto_lambda.h"
 #include "core/method.h"
 
 namespace quell::ui {
@@ -14,6 +15,7 @@ Document::Document(std::shared_ptr<Devices> devices, Listener listener)
       sweep_(mailbox_, backends_, announcer(Change::sweep)),
       previewer_(mailbox_, backends_, announcer(Change::picture)),
       reader_(mailbox_, announcer(Change::activity), std::bind_front(&Document::fail, this)),
+      finder_(mailbox_, announcer(Change::activity), std::bind_front(&Document::fail, this)),
       solver_(mailbox_, std::bind_front(&Document::on_solver_change, this),
               std::bind_front(&Document::fail, this)),
       writer_(mailbox_, announcer(Change::activity), std::bind_front(&Document::fail, this)) {}
@@ -28,7 +30,7 @@ void Document::warn(const std::vector<std::string>& sentences) const {
 }
 
 std::optional<Activity> Document::activity() const {
-  for (const Worker* worker : {&reader_, &solver_, &writer_}) {
+  for (const Worker* worker : {&reader_, &finder_, &solver_, &writer_}) {
     if (worker->busy()) return worker->activity();
   }
   return std::nullopt;
@@ -39,7 +41,7 @@ bool Document::idle() const {
 }
 
 void Document::cancel() {
-  for (Worker* worker : {&reader_, &solver_, &writer_}) {
+  for (Worker* worker : {&reader_, &finder_, &solver_, &writer_}) {
     if (!worker->busy()) continue;
     worker->cancel();
     // Settings that were too slow for a run should not start again as a preview.
@@ -53,9 +55,23 @@ void Document::cancel() {
 
 void Document::set_recipe(const Recipe& recipe) {
   check(recipe);
+  if (input_ && recipe.noise != noise_->asked) {
+    // It reads only a sample of the image, which is in memory.
+    noise_ = std::make_shared<NoiseStudy>(*input_, recipe.noise);
+    changed(Change::noise);
+  }
+  const auto without_lambda = [](Recipe other) {
+    other.parameters.erase("lambda");
+    return other;
+  };
+  if (!risk_curves_.empty() && without_lambda(recipe) != without_lambda(recipe_)) {
+    risk_curves_.clear();
+    changed(Change::noise);
+  }
   if (recipe.method != recipe_.method) earlier_parameters_[recipe_.method] = recipe_.parameters;
   recipe_ = recipe;
   recipe_.guide.clear();
+  recipe_.auto_lambda = false;
   settings_changed();
 }
 
@@ -67,10 +83,32 @@ void Document::set_method(const std::string& id) {
 }
 
 void Document::adopt(const Recipe& recipe) {
-  check(recipe);
-  set_recipe(Order{input_, guide_, recipe}.guided_if_needed().without_defaults());
-  const bool has_it = guide_ && guide_->origin->path == recipe.guide;
-  if (!recipe.guide.empty() && !has_it) open_guide(recipe.guide);
+  set_recipe(recipe);
+  const auto finish = [this, searches = recipe.auto_lambda] {
+    set_recipe(order().without_defaults());
+    if (searches) find_lambda();
+  };
+  const bool has_guide = guide_ && guide_->origin->path == recipe.guide;
+  if (recipe.guide.empty() || has_guide) return finish();
+  open_guide(recipe.guide, finish);
+}
+
+void Document::find_lambda() {
+  if (const std::string why = problem(); !why.empty()) return fail(why);
+  listener_.notice({Notice::Kind::fresh_start});
+  previewer_.cancel();
+  finder_.start("Searching for lambda", [this, order = order()](Task& task) mutable {
+    const AutoLambda found = search_lambda(
+        order.job(), backends_.open(order.device),
+        {task.stop(), [&](const Progress& progress) { task.report(progress.fraction); }});
+    order.recipe.parameters = found.recipe.parameters;
+    task.post([this, recipe = order.without_defaults(), found] {
+      set_recipe(recipe);
+      risk_curves_ = found.curves;
+      changed(Change::noise);
+      warn(found.messages);
+    });
+  });
 }
 
 void Document::set_device(const std::string& device) {
@@ -80,6 +118,7 @@ void Document::set_device(const std::string& device) {
 }
 
 void Document::settings_changed() {
+  finder_.cancel();
   if (shown_.after != kPreview && !solving()) {
     shown_.after = kPreview;
     changed(Change::runs);
@@ -89,7 +128,9 @@ void Document::settings_changed() {
   changed(Change::picture);
 }
 
-Order Document::order() const { return Order{input_, guide_, recipe_, device_}.guided_if_needed(); }
+Order Document::order() const {
+  return Order{input_, guide_, recipe_, device_, noise_}.guided_if_needed();
+}
 
 std::string Document::problem() const {
   if (!input_) return {};

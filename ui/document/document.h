@@ -22,7 +22,8 @@ enum class Change {
   activity,
   sweep,
   devices,
-  selection
+  selection,
+  noise
 };
 
 struct Notice {
@@ -70,7 +71,7 @@ class Document {
   const InputPtr& guide() const { return guide_; }
   void open(const Origin& origin);
   void open_sample(const std::string& id);
-  void open_guide(const std::string& path);
+  void open_guide(const std::string& path, const std::function<void()>& then = [] {});
   void open_reference(const std::string& path);
   void add_noise(const AddedNoise& noise);
   void use_as_input(int run_id);
@@ -90,7 +91,7 @@ class Document {
   void set_recipe(const Recipe& recipe);
   /// Brings back the parameters that this method last had for this image.
   void set_method(const std::string& id);
-  /// As set_recipe(), for a recipe that names its own guide.
+  /// As set_recipe(), for a recipe that may name a guide or leave lambda to a search.
   void adopt(const Recipe& recipe);
   const std::string& device() const { return device_; }
   void set_device(const std::string& device);
@@ -98,6 +99,14 @@ class Document {
   Order order() const;
   /// Why the settings give no result, or empty.
   std::string problem() const;
+
+  /// Needs an input.
+  const NoiseStudy& noise() const { return *noise_; }
+  /// Searches for the best lambda, and sets it. Any change of the settings ends the search.
+  void find_lambda();
+  bool finding_lambda() const { return finder_.busy(); }
+  /// Of the last search, while it still describes the settings.
+  const std::vector<RiskCurve>& risk_curves() const { return risk_curves_; }
 
   const ViewState& view() const { return view_; }
   void set_view(const ViewState& view);
@@ -154,8 +163,9 @@ class Document {
 
   /// Makes another input on the same grid, and keeps the runs.
   void derive_input(std::string what, std::function<InputPtr(Task&)> make);
-  void take_input(InputPtr input);
-  void begin(InputPtr input, InputPtr guide, const Project& project);
+  void take_input(const Order& order);
+  /// Takes the order's images and recipe, and the project's runs and view.
+  void begin(const Order& order, const Project& project);
 
   void start_solve(std::string what, Worker::Work work);
   void on_solver_change();
@@ -171,6 +181,8 @@ class Document {
   InputPtr input_, guide_;
   std::string project_path_;
   Recipe recipe_;
+  std::shared_ptr<const NoiseStudy> noise_;
+  std::vector<RiskCurve> risk_curves_;
   std::map<std::string, decltype(Recipe::parameters)> earlier_parameters_;
   std::string device_ = "auto";
   ViewState view_;
@@ -188,7 +200,7 @@ class Document {
   DeviceStatus device_status_;
   Sweep sweep_;
   Previewer previewer_;
-  Worker reader_, solver_, writer_;
+  Worker reader_, finder_, solver_, writer_;
 };
 
 }  // namespace quell::ui

@@ -5,6 +5,17 @@
 
 namespace quell::ui {
 
+namespace {
+
+/// For a recipe whose noise settings are the defaults, which cost nothing to study.
+Order unguided(const InputPtr& input, const Recipe& recipe) {
+  return {.input = input,
+          .recipe = recipe,
+          .noise = std::make_shared<NoiseStudy>(*input, recipe.noise)};
+}
+
+}  // namespace
+
 void Document::open(const Origin& origin) {
   const std::string name = origin.path.empty() ? "the sample" : file_name(origin.path);
   reader_.start("Opening " + name, [this, origin](Task& task) {
@@ -18,7 +29,7 @@ void Document::open(const Origin& origin) {
         const bool suits = !method.needs_guide && !method.couples_channels;
         const Recipe recipe{.method = suits ? method.id : Recipe().method,
                             .epsilon = recipe_.epsilon};
-        begin(input, nullptr, {.recipe = recipe, .view = first_view(*input)});
+        begin(unguided(input, recipe), {.view = first_view(*input)});
       });
     } catch (const NeedsChoice& error) {
       ask({origin, error.what(), error.choices});
@@ -44,7 +55,7 @@ void Document::open_project(const std::string& path) {
       if (run.origin == project.origin) run.origin = order.input->origin;
     }
     task.post([this, order, project, path] {
-      begin(order.input, order.guide, project);
+      begin(order, project);
       project_path_ = path;
     });
   });
@@ -60,7 +71,7 @@ void Document::save_project(const std::string& path) {
   listener_.notice({Notice::Kind::done, fmt::format("Saved {}.", file_name(path))});
 }
 
-void Document::begin(InputPtr input, InputPtr guide, const Project& project) {
+void Document::begin(const Order& order, const Project& project) {
   listener_.notice({Notice::Kind::fresh_start});
   project_path_.clear();
   visible_.set({});
@@ -70,18 +81,22 @@ void Document::begin(InputPtr input, InputPtr guide, const Project& project) {
   for (const Run& run : project.runs) runs_.put(run);
   verdict_.reset();
   select(std::nullopt);
-  guide_ = std::move(guide);
-  recipe_ = project.recipe;
-  recipe_.guide.clear();
-  view_ = suited(project.view, *input);
-  take_input(std::move(input));
+  guide_ = order.guide;
+  view_ = suited(project.view, *order.input);
+  take_input(order);
   changed(Change::verdict);
   show(project.shown);
   warn(input_->details.notes);
 }
 
-void Document::take_input(InputPtr input) {
-  input_ = std::move(input);
+void Document::take_input(const Order& order) {
+  input_ = order.input;
+  noise_ = order.noise;
+  recipe_ = order.recipe;
+  recipe_.guide.clear();
+  recipe_.auto_lambda = false;
+  risk_curves_.clear();
+  changed(Change::noise);
   shown_ = {};
   earlier_parameters_.clear();
   previewer_.clear();
@@ -98,8 +113,11 @@ void Document::derive_input(std::string what, std::function<InputPtr(Task&)> mak
       shown_ = {};
       solver_.cancel();
       // The noise has changed, and the defaults with it.
-      if (input->image != input_->image) recipe_.parameters.clear();
-      take_input(input);
+      Recipe fresh = for_method(recipe_, recipe_.method);
+      fresh.noise = {};
+      take_input(input->image != input_->image
+                     ? unguided(input, fresh)
+                     : Order{.input = input, .recipe = recipe_, .noise = noise_});
       fit_memory();
     });
   });
@@ -139,12 +157,13 @@ void Document::undo_step() {
   });
 }
 
-void Document::open_guide(const std::string& path) {
-  reader_.start("Opening " + file_name(path), [this, input = input_, path](Task& task) {
-    task.post([this, guide = read_beside(path, *input, task)] {
+void Document::open_guide(const std::string& path, const std::function<void()>& then) {
+  reader_.start("Opening " + file_name(path), [this, input = input_, path, then](Task& task) {
+    task.post([this, then, guide = read_beside(path, *input, task)] {
       listener_.notice({Notice::Kind::fresh_start});
       guide_ = guide;
       settings_changed();
+      then();
     });
   });
 }

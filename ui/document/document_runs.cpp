@@ -153,7 +153,7 @@ void Document::start_sweep(SweepKind kind) {
       along(region.size, axis) = side;
     }
   }
-  sweep_.start({input_, guide_, recipe_, device_}, plane, region, kind);
+  sweep_.start({input_, guide_, recipe_, device_, noise_}, plane, region, kind);
 }
 
 }  // namespace quell::ui

@@ -51,6 +51,13 @@ std::vector<std::string> reading_flags(const ReadOptions& options) {
   return words;
 }
 
+/// The input's own where that keeps its header, and otherwise one that holds floats and axes.
+std::string ending_between_passes(const Origin& origin) {
+  const std::string own = writable_extension(origin.path);
+  const std::string_view format = own.empty() ? "" : format_for(origin.path).id;
+  return format == "nifti" || format == "mrc" || format == "ome-tiff" ? own : ".tif";
+}
+
 }  // namespace
 
 WritePlan plan_export(const Run& run, const Export& wanted) {
@@ -80,7 +87,8 @@ std::string suggested_path(const Origin& origin, const std::string& suffix, std:
   return input.parent_path() / (stem + (suffix.empty() ? "" : "_") + suffix + extension);
 }
 
-std::string command_for(const Origin& origin, const Recipe& recipe) {
+std::string command_for(const Input& opened, const Recipe& recipe) {
+  const Origin& origin = *opened.origin;
   std::string lines, input = origin.path;
   std::vector<std::string> flags = reading_flags(origin.options);
   int passes = 0;
@@ -96,13 +104,16 @@ std::string command_for(const Origin& origin, const Recipe& recipe) {
                       shell_quote(origin.sample), shell_quote(input),
                       noise_kind_names()[static_cast<int>(noise->kind)], noise->sigma, noise->seed);
     } else if (const auto* applied = std::get_if<Applied>(&step)) {
-      const std::string output = suggested_path(origin, fmt::format("pass{}", ++passes), ".tif");
+      const std::string output =
+          suggested_path(origin, fmt::format("pass{}", ++passes), ending_between_passes(origin));
       flags.insert(flags.end(), {"--dtype", "float32"});
       lines += as_command(applied->recipe, input, output, flags) + "\n";
       input = output;
       flags.clear();
     }
   }
+  if (passes > 0 && opened.stored.scaling == Scaling{})
+    flags = {"--dtype", std::string(name_of(opened.stored.dtype))};
   return lines + as_command(recipe, input, suggested_path(origin, "denoised"), flags);
 }
 

@@ -23,6 +23,6 @@ std::string suggested_path(const Origin& origin, const std::string& suffix,
                            std::string extension = {});
 
 /// The shell lines that make the same result, with any that make the input.
-std::string command_for(const Origin& origin, const Recipe& recipe);
+std::string command_for(const Input& opened, const Recipe& recipe);
 
 }  // namespace quell::ui

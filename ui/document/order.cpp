@@ -13,7 +13,8 @@ Order Order::guided_if_needed() const {
 }
 
 Job Order::job() const {
-  Job job{.input = input->image.get(), .recipe = recipe, .survey = input->survey};
+  Job job{.input = input->image.get(), .recipe = recipe, .survey = noise->survey};
+  job.recipe.noise = noise->plan.settings;
   if (guide) {
     job.guide = guide->image.get();
     job.guide_survey = guide->survey;
@@ -72,6 +73,7 @@ Backend& Backends::open(const std::string& device) {
 
 Order repeat(InputPtr input, const Applied& applied, Task& task) {
   Order order{std::move(input), nullptr, applied.recipe, applied.device == "cpu" ? "cpu" : "auto"};
+  order.noise = std::make_shared<NoiseStudy>(*order.input, order.recipe.noise);
   if (!applied.recipe.guide.empty())
     order.guide = read_beside(applied.recipe.guide, *order.input, task);
   return order;

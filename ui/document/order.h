@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "core/devices.h"
-#include "ui/document/input.h"
+#include "ui/document/noise_study.h"
 
 namespace quell::ui {
 
@@ -13,6 +13,8 @@ struct Order {
   InputPtr input, guide;
   Recipe recipe;
   std::string device = "auto";
+  /// Of `input`, for `recipe.noise`.
+  std::shared_ptr<const NoiseStudy> noise;
 
   /// With the guide named in the recipe if the method needs one, and otherwise without it.
   Order guided_if_needed() const;

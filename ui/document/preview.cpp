@@ -77,6 +77,7 @@ Patch solve_part(const Order& order, const Region& region, Backend& backend,
                  const Control& control) {
   Job job = order.job();
   job.region = with_margin(order, region);
+  if (region.size.z == 1) job.only_slice = region.origin.z;
   const auto result = order.make_result(job.region->size);
   denoise(job, *result, backend, control);
   // A thick margin is not worth keeping.

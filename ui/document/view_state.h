@@ -31,6 +31,8 @@ struct ViewState {
   /// One for each channel.
   std::vector<Levels> levels;
   bool scale_bar = true;
+  /// Outlines the patches on which the noise was measured.
+  bool noise_area = false;
 
   bool operator==(const ViewState&) const = default;
 };

@@ -82,12 +82,43 @@ QCheckBox* make_slicewise_switch(Session& session) {
   return box;
 }
 
+QWidget* make_noise_row(Session& session) {
+  QComboBox* model = narrow_choice("noise-model", "Noise");
+  for (const std::string& name : noise_model_names()) model->addItem(qt(name));
+  model->setToolTip(
+      as_tip("gaussian: the same everywhere.\npoisson: photon counts, as in fluorescence, where "
+             "bright parts are noisier.\nrician: magnitude MRI.\n\nFlag: --noise"));
+  auto* despeckle = named<QCheckBox>("despeckle-switch", "Despeckle");
+  despeckle->setToolTip(
+      as_tip("Replaces hot pixels and zingers before the solve.\n\nFlag: --despeckle"));
+  const auto show = [&document = session.document(), model, despeckle] {
+    model->setCurrentText(qt(name_of(document.recipe().noise.model)));
+    despeckle->setChecked(document.recipe().noise.despeckle);
+  };
+  QObject::connect(model, &QComboBox::textActivated, [&session, show](const QString& name) {
+    session.change_recipe([&](Recipe& recipe) {
+      recipe.noise = {.model = noise_model_named(name.toStdString()),
+                      .region = recipe.noise.region,
+                      .despeckle = recipe.noise.despeckle};
+    });
+    // The image may have refused the model.
+    show();
+  });
+  QObject::connect(despeckle, &QCheckBox::clicked, [&session](bool on) {
+    session.change_recipe([on](Recipe& recipe) { recipe.noise.despeckle = on; });
+  });
+  session.watch({Change::settings}, show);
+  auto* row = new QWidget;
+  row->setLayout(row_of({new QLabel("Noise"), model, despeckle}, 1));
+  return row;
+}
+
 }  // namespace
 
 QWidget* make_denoise_panel(Session& session, const Actions& actions) {
   QLabel* summary = hint_label("method-summary");
   QLabel* problem = problem_label("settings-problem");
-  auto* form = new ParameterForm(session);
+  auto* form = new ParameterForm(session, actions.auto_lambda);
   form->add_to_scrolling_part(make_slicewise_switch(session));
 
   auto* preview = named<QCheckBox>("preview-switch", "Live preview");
@@ -106,6 +137,7 @@ QWidget* make_denoise_panel(Session& session, const Actions& actions) {
   layout->addWidget(make_method_choice(session));
   layout->addWidget(summary);
   layout->addWidget(make_guide_row(session, actions));
+  layout->addWidget(make_noise_row(session));
   layout->addWidget(form, 1);
   layout->addWidget(problem);
   layout->addLayout(row_of({preview, button_for(actions.reset, "Reset All")}, 0));

@@ -26,7 +26,8 @@ NumberRow::NumberRow(Parameter parameter, bool can_be_off, OnChange on_change)
       field_(named<QLineEdit>(qt(parameter_.flag) + "-field")),
       slider_(named<QSlider>(qt(parameter_.flag) + "-slider", Qt::Horizontal)),
       reset_(named<QToolButton>(qt(parameter_.flag) + "-reset")),
-      problem_(problem_label(qt(parameter_.flag) + "-problem")) {
+      problem_(problem_label(qt(parameter_.flag) + "-problem")),
+      top_(row_of({new QLabel(qt(parameter_.label)), field_, reset_}, 0)) {
   setToolTip(help_for(parameter_));
   field_->setAccessibleName(qt(parameter_.label));
   field_->setAlignment(Qt::AlignRight);
@@ -34,8 +35,7 @@ NumberRow::NumberRow(Parameter parameter, bool can_be_off, OnChange on_change)
   slider_->setAccessibleName(qt(parameter_.label));
   slider_->setRange(-steps_per_side(), steps_per_side());
   slider_->setPageStep(kStepsPerDecade / 5);
-  slider_->setTickInterval(steps_per_side());
-  slider_->setTickPosition(QSlider::TicksBelow);
+
   reset_->setText("↺");
   reset_->setToolTip("Back to the default");
   reset_->setAutoRaise(true);
@@ -43,13 +43,19 @@ NumberRow::NumberRow(Parameter parameter, bool can_be_off, OnChange on_change)
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins({});
   layout->setSpacing(1);
-  layout->addLayout(row_of({new QLabel(qt(parameter_.label)), field_, reset_}, 0));
+  layout->addLayout(top_);
   layout->addWidget(slider_);
   layout->addWidget(problem_);
 
-  connect(slider_, &QSlider::valueChanged, this, &NumberRow::slide_to);
+  connect(slider_, &QSlider::valueChanged,
+          [this](int step) { offer([&] { return values_at(step); }); });
   connect(field_, &QLineEdit::editingFinished, this, &NumberRow::take_text);
   connect(reset_, &QToolButton::clicked, [this] { offer([] { return std::vector<Value>(); }); });
+}
+
+void NumberRow::add_beside_field(QWidget* button) {
+  button->setFixedWidth(fontMetrics().horizontalAdvance(button->property("text").toString()) + 16);
+  top_->insertWidget(1, button);
 }
 
 void NumberRow::show_values(const std::vector<Value>& values, const std::vector<Value>& middle,
@@ -66,12 +72,8 @@ void NumberRow::show_values(const std::vector<Value>& values, const std::vector<
   const double centre = middle.empty() ? 0 : std::get<double>(middle.front());
   slider_->setEnabled(centre > 0);
   const double step = centre > 0 ? kStepsPerDecade * std::log10(first / centre) : 0;
-  // Whole numbers share a value among several steps, and the handle must be able to pass them.
-  const bool in_use =
-      slider_->isSliderDown() || (slider_->hasFocus() && is_set &&
-                                  std::abs(step - slider_->value()) < 0.31 * kStepsPerDecade &&
-                                  parameter_.kind == Parameter::Kind::integer);
-  if (in_use) return;
+  // Small whole numbers share a value among several steps, which the handle must be able to pass.
+  if (slider_->isSliderDown() || (is_set && values == values_at(slider_->value()))) return;
   const QSignalBlocker quiet(slider_);
   slider_->setValue(std::lround(std::clamp<double>(step, -steps_per_side(), steps_per_side())));
 }
@@ -80,20 +82,18 @@ int NumberRow::steps_per_side() const {
   return can_be_off_ ? 2 * kStepsPerDecade + 1 : 13 * kStepsPerDecade / 10;
 }
 
-void NumberRow::slide_to(int step) {
-  offer([&] {
-    std::vector<Value> values;
-    if (step == (can_be_off_ ? slider_->minimum() : 0)) return values;
-    for (const Value& middle : middle_) {
-      const double exact = std::get<double>(middle) * std::pow(10, 1.0 * step / kStepsPerDecade);
-      // What the field shows is then exactly what is used.
-      const double rounded = parameter_.kind == Parameter::Kind::integer
-                                 ? std::round(exact)
-                                 : QString::number(exact, 'g', 3).toDouble();
-      values.emplace_back(std::clamp(rounded, parameter_.minimum, parameter_.maximum));
-    }
-    return values;
-  });
+std::vector<Value> NumberRow::values_at(int step) const {
+  std::vector<Value> values;
+  if (step == (can_be_off_ ? slider_->minimum() : 0)) return values;
+  for (const Value& middle : middle_) {
+    const double exact = std::get<double>(middle) * std::pow(10, 1.0 * step / kStepsPerDecade);
+    // What the field shows is then exactly what is used.
+    const double rounded = parameter_.kind == Parameter::Kind::integer
+                               ? std::round(exact)
+                               : QString::number(exact, 'g', 3).toDouble();
+    values.emplace_back(std::clamp(rounded, parameter_.minimum, parameter_.maximum));
+  }
+  return values;
 }
 
 void NumberRow::take_text() {

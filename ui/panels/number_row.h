@@ -21,11 +21,12 @@ class NumberRow : public QWidget {
   /// With `can_be_off`, the default is 0, which is the slider's left end.
   NumberRow(Parameter parameter, bool can_be_off, OnChange on_change);
 
+  void add_beside_field(QWidget* button);
   void show_values(const std::vector<Value>& values, const std::vector<Value>& middle, bool is_set);
 
  private:
   int steps_per_side() const;
-  void slide_to(int step);
+  std::vector<Value> values_at(int step) const;
   void take_text();
   void offer(const std::function<std::vector<Value>()>& values);
 
@@ -37,6 +38,7 @@ class NumberRow : public QWidget {
   QSlider* slider_;
   QToolButton* reset_;
   QLabel* problem_;
+  QHBoxLayout* top_;
 };
 
 }  // namespace quell::ui

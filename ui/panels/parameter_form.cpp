@@ -17,9 +17,10 @@ std::vector<Value> values_of(const Recipe& recipe, const std::string& flag) {
 
 }  // namespace
 
-ParameterForm::ParameterForm(Session& session)
+ParameterForm::ParameterForm(Session& session, QAction* auto_lambda)
     : session_(session),
       document_(session.document()),
+      auto_lambda_(auto_lambda),
       fixed_(new QVBoxLayout),
       scrolling_(new QVBoxLayout),
       below_(new QVBoxLayout) {
@@ -121,6 +122,7 @@ QWidget* ParameterForm::make_number(const Parameter& parameter) {
     if (!values.empty()) recipe.parameters[flag] = values;
     document_.set_recipe(recipe);
   });
+  if (flag == "lambda") row->add_beside_field(button_for(auto_lambda_, "Auto"));
   refreshes_.emplace_back([this, row, flag](const Recipe& resolved) {
     row->show_values(values_of(resolved, flag),
                      document_.input() ? document_.order().defaults_of(flag) : std::vector<Value>(),

@@ -11,7 +11,7 @@ namespace quell::ui {
 /// stay in view, and the rest scroll.
 class ParameterForm : public QWidget {
  public:
-  explicit ParameterForm(Session& session);
+  ParameterForm(Session& session, QAction* auto_lambda);
 
   /// For settings that do not depend on the method, below the method's own.
   void add_to_scrolling_part(QWidget* widget);
@@ -29,6 +29,7 @@ class ParameterForm : public QWidget {
 
   Session& session_;
   Document& document_;
+  QAction* auto_lambda_;
   std::string method_;
   QVBoxLayout *fixed_, *scrolling_, *below_;
   std::vector<Refresh> refreshes_;

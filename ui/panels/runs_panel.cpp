@@ -1,4 +1,5 @@
 #include <QListWidget>
+#include <QPainter>
 
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
@@ -13,6 +14,12 @@ QString summary_of(const Run& run) {
   QString text = title_of(run) + ", " + duration(report.seconds.solve) + "\n";
   if (lambda != report.recipe.parameters.end()) text += "λ " + text_of(lambda->second) + ", ";
   text += QString("%1 iterations").arg(report.iterations);
+  const NoiseSettings& noise = report.recipe.noise;
+  QStringList remarks;
+  if (noise.model != NoiseModel::gaussian) remarks << qt(name_of(noise.model));
+  if (noise.despeckle) remarks << "despeckled";
+  if (report.recipe.slicewise) remarks << "by slice";
+  if (!remarks.empty()) text += "\n" + remarks.join(", ");
   if (const auto& metrics = run.metrics) {
     text += QString("\nPSNR %1 dB, SSIM %2\nRMSE %3")
                 .arg(QString::number(metrics->psnr, 'f', 2), QString::number(metrics->ssim, 'f', 3),
@@ -35,7 +42,8 @@ QString details_of(const Run& run) {
 
 QIcon swatch(const QColor& colour) {
   QPixmap square(32, 32);
-  square.fill(colour);
+  square.fill(Qt::white);
+  QPainter(&square).fillRect(square.rect().adjusted(3, 3, -3, -3), colour);
   QIcon icon(square);
   icon.addPixmap(square, QIcon::Selected);
   return icon;
@@ -75,7 +83,7 @@ QWidget* make_runs_panel(Session& session, const Actions& actions) {
   Document& document = session.document();
   auto* list = named<QListWidget>("runs");
   list->setAccessibleName("Runs");
-  list->setIconSize({9, 9});
+  list->setIconSize({11, 11});
   list->setSpacing(2);
   list->setVerticalScrollMode(QAbstractItemView::ScrollPerPixel);
   list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);

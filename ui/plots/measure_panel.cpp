@@ -26,7 +26,7 @@ Chart profile_of(const Document& document) {
     chart.curves.push_back(curve);
   };
   add({.name = before_title(document), .colour = Qt::gray, .width = 1}, document.before());
-  add({.name = after_title(document), .colour = QColor(0xe8862a), .width = 2}, document.solved());
+  add({.name = after_title(document), .colour = kSecondColour, .width = 2}, document.solved());
   return chart;
 }
 

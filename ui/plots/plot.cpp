@@ -4,6 +4,7 @@
 
 #include "io/atomic_file.h"
 #include "ui/common/text.h"
+#include "ui/common/widgets.h"
 
 namespace quell::ui {
 namespace {
@@ -95,7 +96,9 @@ void draw_chart(QCustomPlot& plot, const Chart& chart, const Look& look) {
   };
   for (const Curve& curve : chart.curves) {
     QCPGraph* graph = add_graph(curve.name, QPen(curve.colour, curve.width, curve.style));
-    if (curve.x.size() == 1) graph->setScatterStyle(QCPScatterStyle::ssDisc);
+    if (curve.x.size() == 1 || curve.style == Qt::NoPen) {
+      graph->setScatterStyle({QCPScatterStyle::ssDisc, curve.colour, 4});
+    }
     for (int i = 0; i < curve.x.size(); ++i) {
       if (chart.log_x && !(curve.x[i] > 0)) continue;
       const bool drawable = std::isfinite(curve.y[i]) && (!chart.log_y || curve.y[i] > 0);
@@ -124,11 +127,13 @@ void draw_charts(QCustomPlot& plot, const std::vector<Chart>& charts, const Look
 
 }  // namespace
 
-Plot::Plot(const QString& name) : plot_(new QCustomPlot) {
+Plot::Plot(const QString& name) : otherwise_(hint_label("")), plot_(new QCustomPlot) {
+  otherwise_->setAlignment(Qt::AlignCenter);
   setObjectName(name);
   plot_->setFocusPolicy(Qt::NoFocus);
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins({});
+  layout->addWidget(otherwise_);
   layout->addWidget(plot_);
   // Otherwise the window would widen with each chart.
   plot_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
@@ -136,7 +141,7 @@ Plot::Plot(const QString& name) : plot_(new QCustomPlot) {
 
 void Plot::show_charts(std::vector<Chart> charts, const QString& otherwise) {
   charts_ = std::move(charts);
-  otherwise_ = otherwise;
+  otherwise_->setText(otherwise);
   if (isVisible()) redraw();
 }
 
@@ -166,13 +171,8 @@ void Plot::redraw() {
   QFont small = font();
   small.setPointSizeF(small.pointSizeF() * 0.9);
   draw_charts(*plot_, charts_, {palette().base().color(), palette().text().color(), small});
-  if (charts_.empty()) {
-    auto* text = new QCPTextElement(plot_, otherwise_, font());
-    text->setTextColor(palette().placeholderText().color());
-    text->setTextFlags(Qt::AlignCenter);
-    text->setMaximumSize(QWIDGETSIZE_MAX - 1, QWIDGETSIZE_MAX - 1);
-    plot_->plotLayout()->addElement(0, 0, text);
-  }
+  otherwise_->setVisible(charts_.empty());
+  plot_->setVisible(!charts_.empty());
   plot_->setBufferDevicePixelRatio(devicePixelRatioF());
   plot_->replot(QCustomPlot::rpQueuedReplot);
 }

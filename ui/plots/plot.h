@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QColor>
+#include <QLabel>
 #include <QList>
 #include <QString>
 #include <QWidget>
@@ -10,11 +11,14 @@ class QCustomPlot;
 
 namespace quell::ui {
 
+constexpr QColor kFirstColour(0x2f, 0x86, 0xd6), kSecondColour(0xe8, 0x86, 0x2a);
+
 struct Curve {
   QString name;
   QColor colour;
   QList<double> x, y;
   double width = 1.5;
+  /// Qt::NoPen draws the points alone.
   Qt::PenStyle style = Qt::SolidLine;
 };
 
@@ -47,7 +51,7 @@ class Plot : public QWidget {
   void redraw();
 
   std::vector<Chart> charts_;
-  QString otherwise_;
+  QLabel* otherwise_;
   QCustomPlot* plot_;
 };
 

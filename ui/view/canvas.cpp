@@ -10,16 +10,18 @@ namespace quell::ui {
 Canvas::Canvas(Session& session) : session_(session), document_(session.document()) {
   setObjectName("canvas");
   setAccessibleName("Images");
+  setAttribute(Qt::WA_OpaquePaintEvent);
   setMouseTracking(true);
   setFocusPolicy(Qt::StrongFocus);
   setContextMenuPolicy(Qt::PreventContextMenu);
   setMinimumSize(160, 120);
   session.watch({Change::input}, [this] { drag_.reset(); });
   session.watch({Change::input, Change::view}, [this] { report_visible(); });
-  session.watch({Change::view, Change::picture, Change::selection, Change::runs}, [this] {
-    update();
-    report_hover();
-  });
+  session.watch({Change::view, Change::picture, Change::selection, Change::runs, Change::noise},
+                [this] {
+                  update();
+                  report_hover();
+                });
 }
 
 PaneLayout Canvas::pane_layout() const {
@@ -73,6 +75,7 @@ void Canvas::release_keys() {
 void Canvas::paintEvent(QPaintEvent* /*event*/) {
   if (!document_.input()) return;
   QPainter painter(this);
+  painter.fillRect(rect(), kBackdrop.darker(250));
   draw_scene(painter, document_, pane_layout(), peeking_);
 }
 

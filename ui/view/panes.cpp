@@ -35,18 +35,30 @@ struct Proportions {
   }
 };
 
-/// XY, with ZY to its right and XZ below, so that shared axes line up.
+/// XY with ZY to its right and XZ below, so that shared axes line up; or all in a row, where that
+/// shows them larger.
 void add_three_planes(std::vector<Pane>& panes, Side side, const QRectF& cell,
                       const Proportions& lengths) {
-  const auto [x, y, z] = lengths.image;
-  const double zoom = std::min(cell.width() / (x + z), cell.height() / (y + z));
-  // Spare room goes to XY, but for enough to work in the other two.
-  const double depth = std::max(z * zoom, std::min(cell.width(), cell.height()) / 5);
-  const double right = std::max(depth, (cell.width() - x * zoom) / 2);
-  const QSizeF main(cell.width() - right - kGap, cell.height() - depth - kGap);
-  panes.push_back({side, Plane::xy, {cell.topLeft(), main}});
-  panes.push_back({side, Plane::zy, {cell.right() - right, cell.top(), right, main.height()}});
-  panes.push_back({side, Plane::xz, {cell.left(), cell.bottom() - depth, main.width(), depth}});
+  const auto [x, y, true_depth] = lengths.image;
+  // A thin volume still gets enough room to work in.
+  const double z = std::max(true_depth, std::min(x, y) / 5);
+  const auto add = [&](Plane plane, double left, double top, double right, double bottom) {
+    const QRectF frame(cell.left() + left * cell.width(), cell.top() + top * cell.height(),
+                       (right - left) * cell.width(), (bottom - top) * cell.height());
+    panes.push_back({side, plane, frame.adjusted(left > 0 ? kGap : 0, top > 0 ? kGap : 0, 0, 0)});
+  };
+  if (std::min(cell.width() / (2 * x + z), cell.height() / std::max(y, z)) >
+      std::min(cell.width() / (x + z), cell.height() / (y + z))) {
+    const double first = x / (2 * x + z);
+    add(Plane::xy, 0, 0, first, 1);
+    add(Plane::zy, first, 0, 1 - first, 1);
+    add(Plane::xz, 1 - first, 0, 1, 1);
+  } else {
+    const double across = x / (x + z), down = y / (y + z);
+    add(Plane::xy, 0, 0, across, down);
+    add(Plane::zy, across, 0, 1, down);
+    add(Plane::xz, 0, down, across, 1);
+  }
 }
 
 /// The panes with their sides in a row or in a column, and the zoom at which all fit.

@@ -64,6 +64,7 @@ class Scene {
     painter_.setRenderHint(QPainter::Antialiasing);
     if (view_.three_planes) draw_crosshair(pane);
     if (side == Side::split) draw_divider(pane);
+    if (view_.noise_area && pane.plane == Plane::xy) draw_noise_area(pane);
     draw_selection(pane);
     if (!view_.three_planes || pane.plane == Plane::xy) draw_captions(pane, side);
     if (view_.scale_bar && &pane == &layout_.panes.front()) draw_scale_bar(pane);
@@ -106,7 +107,10 @@ class Scene {
     // What was removed is judged against the noise; two results differ by far less.
     if (!limit_ && document_.shown().before == kOwnInput) {
       const Run* run = document_.shown_run();
-      const double sigma = (run ? run->input : document_.input())->survey[view_.cursor.c].sigma;
+      const std::size_t c = view_.cursor.c;
+      const double sigma = run != nullptr && c < run->report.noise_sigma.size()
+                               ? run->report.noise_sigma[c]
+                               : document_.noise().plan.survey[c].sigma;
       if (sigma > 0) limit_ = 3 * sigma;
     }
     if (!limit_) {
@@ -144,6 +148,17 @@ class Scene {
     const std::array names{"XY", "XZ", "ZY"};
     draw_caption(painter_, pane.frame, Qt::AlignBottom | Qt::AlignRight,
                  names[static_cast<int>(pane.plane)]);
+  }
+
+  /// The patches of other slices and frames are drawn faintly.
+  void draw_noise_area(const Pane& pane) {
+    painter_.setBrush(Qt::NoBrush);
+    for (const auto& [origin, size] : document_.noise().survey[view_.cursor.c].noise.area) {
+      const bool is_here = origin.z == view_.cursor.z && origin.t == view_.cursor.t;
+      painter_.setPen(QColor(0x5e, 0xe0, 0x8a, is_here ? 255 : 50));
+      painter_.drawRect(QRectF(pane.to_point(QPointF(origin.x, origin.y)),
+                               pane.to_point(QPointF(origin.x + size.x, origin.y + size.y))));
+    }
   }
 
   void draw_selection(const Pane& pane) {

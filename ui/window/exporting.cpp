@@ -57,7 +57,7 @@ void Exporting::save_recipe() {
 
 void Exporting::copy_command() {
   const Run* run = document_.shown_run();
-  copy(command_for(run != nullptr ? *run->origin : *document_.input()->origin, shown_recipe()),
+  copy(command_for(run != nullptr ? *run->input : *document_.input(), shown_recipe()),
        "the command");
 }
 

@@ -97,6 +97,7 @@ void MainWindow::add_docks(const Actions& actions) {
     tabs->addTab(panel, title);
   };
   add_tab("convergence", "Convergence", make_convergence_panel(session_, convergence_));
+  add_tab("noise", "Noise", make_noise_panel(session_));
   add_tab("measure", "Measure", make_measure_panel(session_, profile_));
   add_tab("verdict", "CPU against GPU", make_verdict_panel(session_, actions));
   add_tab("devices", "Devices", make_devices_panel(session_));
@@ -126,7 +127,7 @@ void MainWindow::reset_layout() {
   QDockWidget* runs = place("runs", Qt::RightDockWidgetArea);
   QDockWidget* analysis = place("analysis", Qt::BottomDockWidgetArea);
   const int line = fontMetrics().height();
-  resizeDocks({denoise, display}, {18 * line, 17 * line}, Qt::Horizontal);
+  resizeDocks({denoise, display}, {19 * line, 18 * line}, Qt::Horizontal);
   resizeDocks({display, runs, analysis}, {16 * line, height() - 20 * line, height() * 28 / 100},
               Qt::Vertical);
 }

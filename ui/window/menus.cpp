@@ -147,7 +147,9 @@ void MenuBuilder::add_image_menu() {
 
 void MenuBuilder::add_run_menu() {
   QMenu* menu = parts_.window->menuBar()->addMenu("&Run");
-  const Condition can_run = [this] { return has_input_() && !document_.solving(); };
+  const Condition can_run = [this] {
+    return has_input_() && !document_.solving() && !document_.finding_lambda();
+  };
   actions_.run =
       add(menu, "run", "&Run", "Ctrl+Return; Ctrl+Enter; F5", can_run, [this] { document_.run(); });
   actions_.cancel = add(menu, "cancel", "&Cancel", "Esc", always_, [this] { document_.cancel(); });
@@ -161,6 +163,11 @@ void MenuBuilder::add_run_menu() {
       menu, "preview", "Live &Preview", "Ctrl+P", always_,
       [this] { return document_.preview_enabled(); },
       [this] { document_.set_preview_enabled(!document_.preview_enabled()); });
+  actions_.auto_lambda =
+      add(menu, "auto-lambda", "&Find the Best Lambda", "Ctrl+F", can_run, [this] {
+        parts_.show_panel("noise");
+        document_.find_lambda();
+      });
   actions_.sweep_lambda = add(menu, "sweep-lambda", "Sweep &Lambda", "Ctrl+L", has_input_,
                               [this] { document_.start_sweep(SweepKind::lambda); });
   actions_.sweep_methods = add(menu, "sweep-methods", "Sweep &Methods", "Ctrl+M", has_input_,

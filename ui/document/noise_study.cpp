@@ -1,0 +1,20 @@
+#include "ui/document/noise_study.h"
+
+#include "ui/document/view_state.h"
+
+namespace quell::ui {
+
+NoiseStudy::NoiseStudy(const Input& input, const NoiseSettings& settings)
+    : asked(settings),
+      survey(asked.region ? quell::survey(*input.image, asked.region) : input.survey),
+      plan(plan_noise(*input.image, asked, survey, colour_channels(input.image->info()))) {
+  if (asked.model != NoiseModel::poisson) return;
+  for (Index c = 0; c < std::ssize(plan.channels); ++c) {
+    const auto own = [c](const std::vector<double>& values) { return values[c % values.size()]; };
+    const NoiseSettings& used = plan.settings;
+    fits.push_back(fit_poisson(*input.image, c, survey[c].noise,
+                               {own(used.gain), own(used.offset), own(used.read_noise)}));
+  }
+}
+
+}  // namespace quell::ui
