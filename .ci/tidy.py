@@ -50,7 +50,7 @@ def compiled_units(build: Path) -> list[Unit]:
     includes = includes_by_object(build)
     units = []
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        if entry["file"].endswith(".cpp"):
+        if entry["file"].endswith((".cpp", ".cxx")):
             arguments = shlex.split(entry["command"])
             target = arguments[arguments.index("-o") + 1]
             units.append(Unit(Path(entry["file"]), arguments, includes.get(target, set())))

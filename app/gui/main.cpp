@@ -5,6 +5,7 @@
 
 #include "app/devices.h"
 #include "ui/window/main_window.h"
+#include "ui/window/theme.h"
 
 namespace {
 
@@ -47,7 +48,7 @@ int main(int argc, char** argv) {
         kWrongUsage);
   }
   if (!has_display()) return refuse("There is no display; `quell denoise` works without one.", 1);
-  QApplication::setStyle("Fusion");
+  quell::ui::apply_style();
   QApplication::setWindowIcon(QIcon(":/quell.png"));
   QApplication::setDesktopFileName("quell");
 

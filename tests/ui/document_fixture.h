@@ -51,7 +51,7 @@ class DocumentTest : public testing::Test {
   }
 
   ScratchFolder folder;
-  std::vector<std::string> errors;
+  std::vector<std::string> errors, warnings;
   std::optional<OpenQuestion> question;
   std::shared_ptr<StagedDevices> devices = std::make_shared<StagedDevices>();
   Document document{devices,
@@ -60,6 +60,8 @@ class DocumentTest : public testing::Test {
                      .notice =
                          [this](const Notice& notice) {
                            if (notice.kind == Notice::Kind::error) errors.push_back(notice.text);
+                           if (notice.kind == Notice::Kind::warning)
+                             warnings.push_back(notice.text);
                          },
                      .ask = [this](const OpenQuestion& asked) { question = asked; }}};
 };

@@ -7,6 +7,8 @@
 #include <QLineEdit>
 #include <QSettings>
 
+#include "ui/window/theme.h"
+
 namespace quell::ui {
 namespace {
 
@@ -166,7 +168,7 @@ void isolate_from_desktop(const ScratchFolder& settings) {
   QCoreApplication::setOrganizationName("quell");
   QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope,
                      QString::fromStdString(settings / ""));
-  QApplication::setStyle("Fusion");
+  apply_style();
 }
 
 }  // namespace quell::ui

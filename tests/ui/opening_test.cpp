@@ -65,15 +65,61 @@ void WindowTest::opens_dropped_files_folders_and_recent_ones() {
   QCOMPARE(document().input()->origin->path, file);
 }
 
+void WindowTest::shows_every_kind_of_image_in_every_view() {
+  std::vector<std::string> paths;
+  for (const char* name : {"rgba.png", "grey_alpha.png", "nan_inf.tif", "float64.tif", "scaled.nii",
+                           "imagej_tzcyx.tif"}) {
+    paths.push_back(std::filesystem::absolute("tests/data/saved") / name);
+  }
+  for (const Shape& sizes :
+       {Shape{}, Shape{1, 1, 9, 1, 30}, Shape{1, 1, 1, 1, 5000}, Shape{1, 9, 1, 8, 8}}) {
+    paths.push_back(folder_.write(describe(sizes) + ".tif", noisy_blocks({.sizes = sizes})));
+  }
+  paths.push_back(folder_.write(
+      "zeros.tif", noisy_blocks({.sizes = {1, 1, 2, 9, 9}}, [](const Position&) { return 0; })));
+  paths.push_back(folder_.write(
+      "nan.tif", noisy_blocks({.sizes = {1, 1, 1, 9, 9}}, [](const Position&) { return NAN; })));
+  user_->bench.session.notify = [](const Notice& notice) {
+    QVERIFY2(notice.kind != Notice::Kind::error, notice.text.c_str());
+  };
+  for (const std::string& path : paths) {
+    user_->window.open(path);
+    user_->settle();
+    QCOMPARE(document().input()->origin->path, path);
+    if (user_->sees("position-C")) QTest::keyClick(&user_->find("position-C"), Qt::Key_End);
+    if (user_->sees("composite-switch")) user_->click("composite-switch");
+    if (user_->sees("position-Z")) user_->menu("three-planes");
+    user_->click("levels-auto");
+    user_->settle();
+    QVERIFY2(!document().solved().empty(), qPrintable(user_->text("settings-problem")));
+    user_->run();
+    for (const char* action :
+         {"side-by-side", "all-three", "actual-size", "sweep-lambda", "cancel", "remove-run"}) {
+      user_->menu(action);
+      user_->settle();
+      user_->window.repaint();
+    }
+  }
+}
+
 void WindowTest::asks_for_a_data_set() {
-  user_->open(std::filesystem::absolute("tests/data/saved/several_datasets.h5"));
-  auto& choice = user_->find<QComboBox>("open-dataset");
-  QVERIFY(choice.count() > 1);
-  user_->choose("open-dataset", choice.itemText(1));
-  const std::string wanted = choice.currentData().toString().toStdString();
+  std::filesystem::create_directory(folder_ / "two");
+  for (const std::string name : {"dark_1", "dark_2", "scan_1", "scan_2", "scan_3"}) {
+    folder_.write("two/" + name + ".tif", noisy_blocks({.sizes = {1, 1, 1, 20, 30}}));
+  }
+  user_->window.open(folder_ / "two");
+  user_->settle();
+  user_->choose("open-dataset", "scan");
   user_->click("dialog-accept");
   user_->settle();
-  QCOMPARE(document().input()->details.dataset, wanted);
+  QCOMPARE(document().input()->sizes().z, 3);
+
+  user_->open(std::filesystem::absolute("tests/data/saved/several_datasets.h5"));
+  user_->menu("change-options");
+  user_->choose("open-dataset", "/a_preview");
+  user_->click("dialog-accept");
+  user_->settle();
+  QCOMPARE(document().input()->sizes(), (Shape{1, 1, 1, 6, 7}));
 }
 
 void WindowTest::asks_for_a_raw_layout_until_it_fits() {

@@ -39,6 +39,19 @@ TEST_F(DocumentTest, MovedProjectBringsBackAChainOfSteps) {
   EXPECT_EQ(result_values(), first);
 }
 
+TEST_F(DocumentTest, ProjectSaysThatItsInputHasChanged) {
+  open(noisy_blocks({.sizes = {1, 1, 1, 20, 20}}));
+  document.save_project(folder / "work.quell");
+  document.open_project(folder / "work.quell");
+  settle();
+  EXPECT_THAT(warnings, testing::IsEmpty());
+  folder.write("in.tif", noisy_blocks({.sizes = {1, 1, 1, 20, 20}},
+                                      [](const Position& at) { return at.x == 3 ? 2 : 1; }));
+  document.open_project(folder / "work.quell");
+  settle();
+  EXPECT_THAT(warnings, testing::ElementsAre(testing::HasSubstr("in.tif has changed")));
+}
+
 TEST_F(DocumentTest, ProjectOfFormatOneStillOpens) {
   folder.write("in.tif", noisy_blocks({.sizes = {1, 1, 1, 20, 20}}));
   write_file(folder / "old.quell", R"({"quell_project": 1, "runs": [],

@@ -66,6 +66,16 @@ void WindowTest::explains_wrong_values() {
   QCOMPARE(document().recipe().parameters.at("lambda"), (std::vector<Value>{4.0, 8.5}));
 }
 
+void WindowTest::runs_with_the_value_being_typed() {
+  open_blocks({.sizes = {1, 1, 1, 30, 30}});
+  user_->click("iterations-field");
+  QTest::keyClick(&user_->find("iterations-field"), Qt::Key_A, Qt::ControlModifier);
+  QTest::keyClicks(&user_->find("iterations-field"), "7");
+  user_->menu("run");
+  user_->settle();
+  QCOMPARE(document().shown_run()->report.iterations, 7);
+}
+
 void WindowTest::asks_for_a_guide() {
   const std::string path = open_blocks({.sizes = {1, 1, 1, 30, 30}});
   user_->choose("method", "fgp-dtv");

@@ -166,6 +166,8 @@ void WindowTest::measures_points_lines_and_regions() {
   QCOMPARE(cell(0, 1), 20 * 15);
   QVERIFY(std::abs(cell(0, 2) - 80) < 2 && std::abs(cell(0, 3) - 10) < 1.5);
   QVERIFY(cell(1, 4) > 2 * cell(0, 4));
+  user_->press(Qt::Key_N);
+  QVERIFY(view().levels[0].high < 120);
 }
 
 void WindowTest::fits_a_small_screen() {

@@ -15,6 +15,7 @@ class WindowTest : public QObject {
   // opening_test.cpp
   void offers_samples_with_their_reference();
   void opens_dropped_files_folders_and_recent_ones();
+  void shows_every_kind_of_image_in_every_view();
   void asks_for_a_data_set();
   void asks_for_a_raw_layout_until_it_fits();
   void changes_axes_and_spacing();
@@ -35,6 +36,7 @@ class WindowTest : public QObject {
   void builds_a_form_for_every_method();
   void previews_as_the_slider_moves();
   void explains_wrong_values();
+  void runs_with_the_value_being_typed();
   void asks_for_a_guide();
   void plots_and_compares_runs();
   void cancels_with_escape();

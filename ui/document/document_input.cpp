@@ -18,7 +18,7 @@ Order unguided(const InputPtr& input, const Recipe& recipe) {
 
 void Document::open(const Origin& origin) {
   const std::string name = origin.path.empty() ? "the sample" : file_name(origin.path);
-  reader_.start("Opening " + name, [this, origin](Task& task) {
+  reader_.start("Opening " + name, [this, origin, name](Task& task) {
     const auto ask = [&](const OpenQuestion& question) {
       task.post([this, question] { listener_.ask(question); });
     };
@@ -32,9 +32,15 @@ void Document::open(const Origin& origin) {
         begin(unguided(input, recipe), {.view = first_view(*input)});
       });
     } catch (const NeedsChoice& error) {
-      ask({origin, error.what(), error.choices});
+      ask({origin, name + " holds several images. Which one do you want?", error.choices});
     } catch (const NeedsRawLayout& error) {
-      ask({origin, error.what(), {}, true});
+      std::error_code ignored;
+      ask({origin,
+           fmt::format("{} is in no format that Quell knows. If its {} bytes are bare samples, say "
+                       "how they are laid out.",
+                       name, std::filesystem::file_size(origin.path, ignored)),
+           {},
+           true});
     } catch (const TooLarge& error) {
       ask({origin, error.what()});
     } catch (const Error& error) {

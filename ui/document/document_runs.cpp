@@ -57,6 +57,7 @@ void Document::restore(const Run& run) {
                 again.kept = run.kept;
                 task.post([this, again] {
                   if (runs_.find(again.id)) runs_.put(again);
+                  if (again.input != input_) warn(again.input->details.notes);
                   fit_memory();
                 });
               });

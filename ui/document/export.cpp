@@ -90,7 +90,10 @@ std::string suggested_path(const Origin& origin, const std::string& suffix, std:
 std::string command_for(const Input& opened, const Recipe& recipe) {
   const Origin& origin = *opened.origin;
   std::string lines, input = origin.path;
-  std::vector<std::string> flags = reading_flags(origin.options);
+  ReadOptions options = origin.options;
+  // A recipe's own spacing wins, and takes the same flag.
+  if (recipe.spacing) options.spacing = {};
+  std::vector<std::string> flags = reading_flags(options);
   int passes = 0;
   for (const Step& step : origin.steps) {
     if (const auto* noise = std::get_if<AddedNoise>(&step)) {

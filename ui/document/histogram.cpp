@@ -39,6 +39,7 @@ Histogram histogram_of(const Image& image, Index channel) {
   // An odd stride does not stay in the same few columns of an even width.
   const Index stride = (volume * sizes.t / kSampleSize) | 1;
   Levels range{INFINITY, -INFINITY};
+  double sum = 0;
   std::vector<float> sample;
   with_type(image.info().dtype, [&]<class T>(T) {
     for (Index t = 0; t < sizes.t; ++t) {
@@ -48,7 +49,9 @@ Histogram histogram_of(const Image& image, Index channel) {
       };
       for (Index i = 0; i < volume; ++i) {
         const double here = value(i);
-        if (is_usable(here)) range = {std::min(range.low, here), std::max(range.high, here)};
+        if (!is_usable(here)) continue;
+        range = {std::min(range.low, here), std::max(range.high, here)};
+        sum += here;
       }
       for (Index i = 0; i < volume; i += stride) {
         if (is_usable(value(i))) sample.push_back(value(i));
@@ -71,7 +74,7 @@ Histogram histogram_of(const Image& image, Index channel) {
     const double bin = std::floor((value - counted.low) / width + 0.25);
     if (bin >= 0 && bin < counts.size()) ++counts[bin];
   }
-  return {range, bulk, counted, std::move(counts)};
+  return {range, bulk, counted, std::move(counts), sum};
 }
 
 }  // namespace quell::ui

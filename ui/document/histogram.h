@@ -22,6 +22,7 @@ struct Histogram {
   Levels counted;
   /// Equal bins across `counted`, of a sample of the values.
   std::vector<int> counts;
+  double sum = 0;
 };
 
 Histogram histogram_of(const Image& image, Index channel);

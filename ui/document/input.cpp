@@ -68,7 +68,8 @@ std::string file_name(const std::string& path) {
 
 InputPtr read_input(const Origin& origin, Task& task) {
   auto input = std::make_shared<Input>();
-  input->origin = std::make_shared<Origin>(Origin{origin.path, origin.options, origin.sample});
+  const auto own = std::make_shared<Origin>(Origin{origin.path, origin.options, origin.sample});
+  input->origin = own;
   if (origin.path.empty()) {
     const Sample& sample = sample_named(origin.sample);
     input->name = sample.name;
@@ -78,13 +79,27 @@ InputPtr read_input(const Origin& origin, Task& task) {
     input->name = file_name(origin.path);
     input->details = file->details();
     examine(*input, read_whole(*file, task));
+    own->sum = 0;
+    for (const Histogram& histogram : input->histograms) *own->sum += histogram.sum;
+    if (origin.sum && origin.sum != own->sum) {
+      input->details.notes.push_back(fmt::format(
+          "{} has changed on disk, so earlier runs will not come back as they were.", input->name));
+    }
   }
   input->stored = input->image->info();
   return input;
 }
 
 InputPtr read_beside(const std::string& path, const Input& input, Task& task) {
-  return read_input({path, {.crop = input.origin->options.crop}}, task);
+  ReadOptions options = input.origin->options;
+  options.dataset.clear();
+  try {
+    if (open_image(path)->details().axes.size() != options.axes.size()) options.axes.clear();
+    options.raw.reset();
+  } catch (const NeedsRawLayout&) {
+    if (!options.raw) throw;
+  }
+  return read_input({path, options}, task);
 }
 
 InputPtr with_noise(const Input& input, const AddedNoise& noise) {

@@ -33,6 +33,8 @@ struct Origin {
   ReadOptions options;
   std::string sample;
   std::vector<Step> steps;
+  /// Of the file's values when it was read, to notice that it has changed since.
+  std::optional<double> sum;
 };
 
 /// An image to denoise, with what is known of it. It never changes, so threads share it freely.
@@ -63,7 +65,8 @@ class Task;
 
 /// Reads the file or makes the sample, leaving out the steps. Throws TooLarge, or as open_image().
 InputPtr read_input(const Origin& origin, Task& task);
-/// A guide or reference for `input`, cropped as that was.
+/// A guide or reference for `input`, read with its crop and spacing, and with its
+/// axes and raw layout where those apply.
 InputPtr read_beside(const std::string& path, const Input& input, Task& task);
 InputPtr with_noise(const Input& input, const AddedNoise& noise);
 InputPtr with_reference(const Input& input, const ReferenceFile& file, Task& task);

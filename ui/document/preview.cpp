@@ -147,8 +147,9 @@ void Previewer::solve(Task& task, const Order& order, const std::vector<Region>&
   const auto watch = [&](const Progress& progress) {
     if (task.followed() && age.seconds() > kGraceSeconds) stop.request_stop();
     if (age.seconds() < next_picture || progress.iteration == progress.iterations) return;
+    const Stopwatch cost;
     task.post([this, patches = peek_at(progress, regions)] { add(patches, std::nullopt); });
-    next_picture = age.seconds() + kSlowSeconds;
+    next_picture = age.seconds() + std::max(kSlowSeconds, 10 * cost.seconds());
   };
   for (const Region& region : cheapest_cover(order, regions)) {
     const Patch patch = solve_part(order, region, backend, {stop.get_token(), watch, false});

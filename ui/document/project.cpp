@@ -57,6 +57,7 @@ class Codec {
     Json json{{"path", relative(origin.path)}, {"sample", origin.sample},
               {"dataset", options.dataset},    {"axes", options.axes},
               {"unit", options.unit},          {"steps", Json::array()}};
+    if (origin.sum) json["sum"] = *origin.sum;
     if (options.raw) json["raw"] = to_text(*options.raw);
     if (options.spacing != Spacing{}) json["spacing"] = to_text(options.spacing);
     if (options.crop != Crop{}) json["crop"] = to_text(options.crop);
@@ -69,6 +70,7 @@ class Codec {
     Origin origin{absolute(text("path")),
                   {.axes = text("axes"), .unit = text("unit"), .dataset = text("dataset")},
                   text("sample")};
+    if (json.contains("sum")) origin.sum = json["sum"].get<double>();
     if (json.contains("raw")) origin.options.raw = parse_raw_layout(text("raw"));
     if (json.contains("spacing")) origin.options.spacing = parse_spacing(text("spacing"));
     if (json.contains("crop")) origin.options.crop = parse_crop(text("crop"));

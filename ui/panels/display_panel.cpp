@@ -41,7 +41,8 @@ QLineEdit* make_level_field(Session& session, const QString& name, double Levels
   return field;
 }
 
-/// The span of the slice on screen, in the channels that set_levels() sets.
+/// The span of the drawn region or else of the slice on screen, in the channels that set_levels()
+/// sets.
 Levels automatic_levels(const Document& document) {
   const ViewState& view = document.view();
   const ImageInfo& info = document.input()->image->info();
@@ -51,7 +52,10 @@ Levels automatic_levels(const Document& document) {
     along(slice.origin, axis) = 0;
     along(slice.size, axis) = along(info.sizes, axis);
   }
-  Grid grid = grid_over(plane, slice, 512);
+  const auto& selection = document.selection();
+  const bool has_region = selection && selection->kind == Selection::Kind::region;
+  Grid grid = has_region ? grid_over(selection->plane, selection->region(view.cursor), 512)
+                         : grid_over(plane, slice, 512);
   const bool in_colour = view.composite && info.rgb;
   std::vector<float> values;
   for (Index c = 0; c < (in_colour ? 3 : 1); ++c) {
@@ -59,6 +63,23 @@ Levels automatic_levels(const Document& document) {
     std::ranges::copy(sample(document.before(), grid), std::back_inserter(values));
   }
   return bulk_of(std::move(values));
+}
+
+Levels full_levels(const Document& document) {
+  return document.input()->histograms[document.view().cursor.c].range;
+}
+
+QToolButton* make_levels_button(Session& session, const QString& text, Qt::Key key,
+                                const QString& help, Levels (*levels)(const Document&)) {
+  auto* button = named<QToolButton>("levels-" + text.toLower());
+  auto* action = new QAction(text, button);
+  action->setShortcut(key);
+  action->setToolTip(help + " (" + action->shortcut().toString() + ")");
+  button->setDefaultAction(action);
+  QObject::connect(action, &QAction::triggered, [&session, levels] {
+    if (session.document().input()) set_levels(session, levels(session.document()));
+  });
+  return button;
 }
 
 QString facts_of(const Input& input) {
@@ -77,25 +98,18 @@ QString facts_of(const Input& input) {
 QWidget* make_display_panel(Session& session) {
   Document& document = session.document();
   QLabel* facts = hint_label("image-facts");
-  auto* automatic = named<QToolButton>("levels-auto");
-  automatic->setText("Auto");
-  automatic->setToolTip("Fit the levels to this slice (N)");
-  automatic->setShortcut(Qt::Key_N);
-  auto* full = named<QToolButton>("levels-full");
-  full->setText("Full");
-  full->setToolTip("From the least to the greatest value of the whole image (R)");
-  full->setShortcut(Qt::Key_R);
+  QToolButton* automatic = make_levels_button(
+      session, "Auto", Qt::Key_N, "Fit the levels to the drawn region, or else to this slice",
+      automatic_levels);
+  QToolButton* full =
+      make_levels_button(session, "Full", Qt::Key_R,
+                         "From the least to the greatest value of the whole image", full_levels);
   QComboBox* colours = narrow_choice("colour-map", "Colour map");
   for (const std::string& name : colour_map_names()) colours->addItem(qt(name));
   auto* composite = named<QCheckBox>("composite-switch", "Composite");
   composite->setToolTip(
       "Show all channels at once. The C slider picks the one whose levels are set.");
 
-  QObject::connect(automatic, &QToolButton::clicked,
-                   [&] { set_levels(session, automatic_levels(document)); });
-  QObject::connect(full, &QToolButton::clicked, [&] {
-    set_levels(session, document.input()->histograms[document.view().cursor.c].range);
-  });
   QObject::connect(colours, &QComboBox::textActivated, [&session](const QString& name) {
     session.change_view([&](ViewState& view) {
       view.colour_map = name.toStdString();

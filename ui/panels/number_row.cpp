@@ -50,6 +50,13 @@ NumberRow::NumberRow(Parameter parameter, bool can_be_off, OnChange on_change)
   connect(slider_, &QSlider::valueChanged,
           [this](int step) { offer([&] { return values_at(step); }); });
   connect(field_, &QLineEdit::editingFinished, this, &NumberRow::take_text);
+  // The view's keys work again once a value is entered.
+  connect(
+      field_, &QLineEdit::returnPressed, this,
+      [this] {
+        if (problem_->isHidden()) field_->clearFocus();
+      },
+      Qt::QueuedConnection);
   connect(reset_, &QToolButton::clicked, [this] { offer([] { return std::vector<Value>(); }); });
 }
 

@@ -1,3 +1,4 @@
+#include <QKeyEvent>
 #include <QListWidget>
 #include <QPainter>
 
@@ -7,6 +8,12 @@
 
 namespace quell::ui {
 namespace {
+
+/// Leaves the keys to the window, which picks runs and slices with them.
+class RunsList : public QListWidget {
+ protected:
+  void keyPressEvent(QKeyEvent* event) override { event->ignore(); }
+};
 
 QString summary_of(const Run& run) {
   const Report& report = run.report;
@@ -81,7 +88,7 @@ void show_rivals(QComboBox* choice, const Document& document) {
 
 QWidget* make_runs_panel(Session& session, const Actions& actions) {
   Document& document = session.document();
-  auto* list = named<QListWidget>("runs");
+  auto* list = named<RunsList>("runs");
   list->setAccessibleName("Runs");
   list->setIconSize({11, 11});
   list->setSpacing(2);

@@ -46,13 +46,7 @@ QWidget* make_convergence_panel(Session& session, Plot* plot) {
                       "Press Run to solve the whole image and see it converge.");
   };
   QObject::connect(by_time, &QRadioButton::toggled, refresh);
-  session.watch({Change::runs, Change::live}, refresh);
-  // Moving any other slider should not pay for drawing the plots again.
-  session.watch(
-      {Change::settings}, [refresh, &document = session.document(), epsilon = 0.0]() mutable {
-        if (std::exchange(epsilon, document.recipe().epsilon) != document.recipe().epsilon)
-          refresh();
-      });
+  session.watch({Change::runs, Change::live, Change::settings}, refresh);
   return panel;
 }
 

@@ -137,11 +137,14 @@ Plot::Plot(const QString& name) : otherwise_(hint_label("")), plot_(new QCustomP
   layout->addWidget(plot_);
   // Otherwise the window would widen with each chart.
   plot_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+  plot_->setMinimumSize(120, 70);
 }
 
 void Plot::show_charts(std::vector<Chart> charts, const QString& otherwise) {
-  charts_ = std::move(charts);
   otherwise_->setText(otherwise);
+  // Drawing takes longer than a preview on a GPU.
+  if (charts == charts_) return;
+  charts_ = std::move(charts);
   if (isVisible()) redraw();
 }
 

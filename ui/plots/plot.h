@@ -20,6 +20,8 @@ struct Curve {
   double width = 1.5;
   /// Qt::NoPen draws the points alone.
   Qt::PenStyle style = Qt::SolidLine;
+
+  bool operator==(const Curve&) const = default;
 };
 
 struct Chart {
@@ -30,6 +32,8 @@ struct Chart {
   std::optional<double> threshold;
   QString threshold_name;
   bool legend = false;
+
+  bool operator==(const Chart&) const = default;
 };
 
 /// Charts in a row, in the theme's colours.

@@ -1,5 +1,5 @@
 #include <QCheckBox>
-#include <QFileInfo>
+#include <QDir>
 #include <QLineEdit>
 
 #include "ui/common/text.h"
@@ -62,6 +62,10 @@ class ExportDialog : public FormDialog {
   void apply() override {
     const Export file = wanted();
     plan_export(run_, file);
+    const QFileInfo folder(QFileInfo(QDir::cleanPath(path_->text())).path());
+    if (!folder.isDir() || !folder.isWritable())
+      throw Error("Cannot write in " + folder.filePath().toStdString() +
+                  "; choose another folder.");
     if (QFileInfo::exists(path_->text()) && !file.options.overwrite) {
       throw Error("That name is taken. Choose another, or tick Replace.");
     }

@@ -1,5 +1,6 @@
 #include "ui/window/menus.h"
 
+#include <QLineEdit>
 #include <QMenuBar>
 #include <QToolBar>
 
@@ -35,6 +36,10 @@ QAction* MenuBuilder::add(QMenu* menu, const QString& name, const QString& text,
                        action->shortcut().toString(QKeySequence::NativeText) + ")");
   }
   QObject::connect(action, &QAction::triggered, [this, act, enabled] {
+    // Keys and tool buttons leave the focus in a field, whose text would not count yet.
+    if (auto* field = qobject_cast<QLineEdit*>(parts_.window->focusWidget())) {
+      Q_EMIT field->editingFinished();
+    }
     // The document may have changed since the action was last enabled.
     if (enabled()) parts_.session.attempt(act);
     refresh();

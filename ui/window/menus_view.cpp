@@ -27,7 +27,7 @@ constexpr std::array<std::pair<const char*, const char*>, 13> kKeysOutsideMenus{
     {"1 to 9", "Show that run"},
     {"0", "Show the preview"},
     {"Up, Down", "Previous or next run"},
-    {"N", "Fit the levels to this slice"},
+    {"N", "Fit the levels to the drawn region or this slice"},
     {"R", "Levels over the full range"},
 }};
 

@@ -2,9 +2,22 @@
 
 #include <QApplication>
 #include <QPalette>
+#include <QProxyStyle>
 
 namespace quell::ui {
 namespace {
+
+class PlainFusion : public QProxyStyle {
+ public:
+  PlainFusion() : QProxyStyle("Fusion") {}
+
+  int styleHint(StyleHint hint, const QStyleOption* option, const QWidget* widget,
+                QStyleHintReturn* data) const override {
+    return hint == SH_DialogButtonBox_ButtonsHaveIcons
+               ? 0
+               : QProxyStyle::styleHint(hint, option, widget, data);
+  }
+};
 
 struct ThemeColours {
   QColor window, base, button, text, quiet_text, disabled_text;
@@ -27,6 +40,8 @@ QPalette palette_of(const ThemeColours& colours) {
 }
 
 }  // namespace
+
+void apply_style() { QApplication::setStyle(new PlainFusion); }
 
 void apply_theme(const QString& name) {
   const ThemeColours light{0xf1f2f4, 0xffffff, 0xf1f2f4, 0x1c1e21, 0x666b73, 0xa3a7ad};
