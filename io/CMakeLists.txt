@@ -57,7 +57,9 @@ add_library(quell_io STATIC
   formats/tiff/imagej.cpp
   formats/tiff/ome.cpp
   formats/tiff/pages.cpp
+  formats/tiff/palette.cpp
   formats/tiff/read.cpp
+  formats/tiff/tags.cpp
   formats/tiff/write.cpp
   formats/webp.cpp
   modules/module.cpp
@@ -100,5 +102,5 @@ quell_build_quickly(quell_io)
 set_source_files_properties(
   base/bytes.cpp base/layout.cpp base/text.cpp formats/dicom/codecs.cpp formats/dicom/elements.cpp
   formats/dicom/pixels.cpp formats/hdf5/lzf.cpp formats/mrc/write.cpp
-  formats/png.cpp formats/tiff/pages.cpp
+  formats/png.cpp formats/tiff/pages.cpp formats/tiff/palette.cpp
   PROPERTIES COMPILE_OPTIONS "-O2;-fopenmp-simd")

@@ -38,6 +38,7 @@ void for_each_chunk(const Bytes& bytes, const Visit& visit) {
 std::string essentials(const std::string& file) {
   std::string kept(kSignature);
   const bool has_palette = file[25] == kPalette;
+  bool has_picture = false;
   for (std::size_t at = kSignature.size(); !has_at(file, at + 4, "IEND");) {
     const std::size_t length = get<std::uint32_t>(file, at, true);
     if (at + 12 + length > file.size()) refuse_as_truncated(std::ssize(file), at + 12 + length);
@@ -48,9 +49,11 @@ std::string essentials(const std::string& file) {
         refuse("it is damaged: the checksum of its {} chunk is wrong", type);
       }
       kept += whole;
+      has_picture |= type == "IDAT";
     }
     at += whole.size();
   }
+  if (!has_picture) refuse("it is damaged, holding no picture data");
   return kept.append(kEnd);
 }
 

@@ -1,5 +1,6 @@
 """PNG, JPEG, BMP and WebP, against Pillow."""
 
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -46,6 +47,21 @@ def test_lossless_pictures_read_and_go_to_png(name: str, mode: str, shown: str) 
 def test_lossy_pictures(name: str, mode: str) -> None:
     sample(mode).save(name, progressive=True)
     np.testing.assert_allclose(read(name), planes(Image.open(name)).astype(int), atol=2)
+
+
+@pytest.mark.parametrize(
+    ("bits", "runs"),
+    [
+        (8, [0, 3, 1, 2, 3, 0, 5, 4, 0, 0, 0, 2, 2, 0, 3, 5, 0, 1]),
+        (4, [0, 3, 0x12, 0x30, 5, 0x44, 0, 0, 0, 2, 2, 0, 3, 0x55, 0, 1]),
+    ],
+)
+def test_run_length_bmp_whose_runs_fill_the_padding(bits: int, runs: list[int]) -> None:
+    greys = b"".join(bytes([10 * i] * 4) for i in range(6))
+    header = struct.pack("<3i2H6i", 40, 5, 2, 1, bits, 8 // bits, len(runs), 0, 0, 6, 0)
+    start = struct.pack("<3i", 0, 0, 54 + len(greys))
+    Path("a.bmp").write_bytes(b"BM" + start + header + greys + bytes(runs))
+    assert read("a.bmp").tolist() == [[0, 0, 50, 50, 50], [10, 20, 30, 40, 40]]
 
 
 def test_sixteen_bits_survive_png() -> None:

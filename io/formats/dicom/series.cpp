@@ -64,12 +64,15 @@ void read_spacing(const DataSet& set, ImageInfo& info) {
 /// frames have no positions.
 std::vector<double> sort_in_space(Series& series) {
   std::vector<Frame>& frames = series.frames;
-  std::ranges::stable_sort(frames, {}, &Frame::rank);
+  const auto rank = [](const Frame& frame) {
+    return std::tie(frame.rank, frame.file, frame.number);
+  };
+  std::ranges::sort(frames, {}, rank);
   const auto is_placed = [](const Frame& frame) { return frame.position.has_value(); };
   if (series.orientation.empty() || !std::ranges::all_of(frames, is_placed)) return {};
   const Vector normal = direction(series, 2);
   const auto height = [&](const Frame& frame) { return dot(*frame.position, normal); };
-  std::ranges::stable_sort(frames, {}, height);
+  std::ranges::sort(frames, {}, height);
   std::vector<double> heights;
   std::vector<std::vector<Frame>> at_height;
   for (const Frame& frame : frames) {
@@ -86,9 +89,7 @@ std::vector<double> sort_in_space(Series& series) {
           "its series has {} images at {:g} mm but {} at {:g} mm, so some are missing or doubled",
           repeats, heights[0], at_height[z].size(), heights[z]);
     }
-    std::ranges::sort(at_height[z], {}, [](const Frame& frame) {
-      return std::tie(frame.rank, frame.file, frame.number);
-    });
+    std::ranges::sort(at_height[z], {}, rank);
     for (std::size_t t = 0; t < repeats; ++t) frames[t * heights.size() + z] = at_height[z][t];
   }
   return heights;

@@ -3,13 +3,12 @@
 #include "io/base/parallel.h"
 #include "io/base/recent.h"
 #include "io/base/text.h"
-#include "io/base/units.h"
 #include "io/formats/formats.h"
 #include "io/formats/tiff/dialects.h"
 #include "io/formats/tiff/imagej.h"
-#include "io/formats/tiff/kept_tags.h"
 #include "io/formats/tiff/ome.h"
-#include "io/formats/tiff/pages.h"
+#include "io/formats/tiff/palette.h"
+#include "io/formats/tiff/tags.h"
 #include "io/recognise.h"
 
 namespace quell::io {
@@ -19,22 +18,6 @@ namespace fs = std::filesystem;
 using namespace std::string_view_literals;
 
 constexpr Index kMostPlanes = Index{1} << 24;
-/// Per centimetre. Anything coarser (up to 1200 dpi) is taken to be meant for a printer.
-constexpr double kFinestPrint = 500;
-
-/// Planes of three 16-bit numbers for each index; empty where there is no such table.
-std::string colour_map(const TiffHandle& tags, const PageKind& kind) {
-  std::array<const std::uint16_t*, 3> planes{};
-  if (kind.photometric != PHOTOMETRIC_PALETTE || kind.bits > 16 || kind.samples != 1 ||
-      TIFFGetField(tags.get(), TIFFTAG_COLORMAP, planes.data(), &planes[1], &planes[2]) != 1) {
-    return "";
-  }
-  std::string map;
-  for (const std::uint16_t* plane : planes) {
-    map.append(reinterpret_cast<const char*>(plane), std::size_t{2} << kind.bits);
-  }
-  return map;
-}
 
 class TiffReader final : public Reader {
  public:
@@ -43,11 +26,11 @@ class TiffReader final : public Reader {
     const Page& first = own_->all()[0];
     std::string description = own_->tags_of(first).text(TIFFTAG_IMAGEDESCRIPTION);
     if (!is_ome(description) || !assemble_ome(file, description)) assemble_pages(file, description);
-    image.sizes = {stack_.counts.t, stack_.counts.c * (palette_.empty() ? kind_.samples : 3),
+    image.sizes = {stack_.counts.t, stack_.counts.c * (palettes_.empty() ? kind_.samples : 3),
                    stack_.counts.z, kind_.height, kind_.width};
     checked_bytes(image.sizes, image.dtype);
     if (stack_.counts.c > 1) image.rgb = image.alpha = false;
-    const bool is_interleaved = stack_.counts.c == 1 && (!first.is_planar || !palette_.empty());
+    const bool is_interleaved = stack_.counts.c == 1 && (!first.is_planar || !palettes_.empty());
     std::string order = stack_.order;
     if (stack_.counts.c == 1) std::erase(order, 'C');
     about.axes = present_axes(order + (is_interleaved         ? "YXC"
@@ -92,23 +75,8 @@ class TiffReader final : public Reader {
     if (place.file != 0) return read_from_other(place, region, samples);
     Page page = own_->all()[place.page];
     if (places_.size() == 1) page.plain_offset += plane * kind_.bytes();
-    if (palette_.empty()) return own_->read(page, region, samples);
-
-    Region plane_of_indices = region;
-    plane_of_indices.origin.c = 0;
-    plane_of_indices.size.c = 1;
-    const Index count = plane_of_indices.size.count(), width = size_of(kind_.dtype());
-    const HostBytes indices = allocate_host(count * width);
-    own_->read(page, plane_of_indices, indices.get());
-    const auto& palette = palette_.at(palette_.size() == 1 ? 0 : plane);
-    for (Index c = 0; c < region.size.c; ++c) {
-      const std::byte* colours = &palette[(region.origin.c + c) << kind_.bits];
-      for (Index i = 0; i < count; ++i) {
-        std::uint16_t index = 0;
-        std::memcpy(&index, &indices[i * width], width);
-        samples[c * count + i] = colours[index & ((1U << kind_.bits) - 1)];
-      }
-    }
+    if (palettes_.empty()) return own_->read(page, region, samples);
+    palettes_[palettes_.size() == 1 ? 0 : plane].read(*own_, page, region, samples);
   }
 
   void read_from_other(const Place& place, const Region& region, std::byte* samples) const {
@@ -123,52 +91,12 @@ class TiffReader final : public Reader {
     });
   }
 
-  /// Takes type, colours and the tags worth keeping from the image's first page.
+  /// Makes `page` the image's first.
   const TiffHandle& adopt(const Page& page) {
     const TiffHandle& tags = own_->tags_of(page);
     kind_ = page.kind;
-    image.dtype = kind_.dtype();
-    image.rgb = kind_.samples >= 3 &&
-                (kind_.photometric == PHOTOMETRIC_RGB || kind_.photometric == PHOTOMETRIC_YCBCR);
-    std::uint16_t extras = 0;
-    const std::uint16_t* meanings = nullptr;
-    TIFFGetFieldDefaulted(tags.get(), TIFFTAG_EXTRASAMPLES, &extras, &meanings);
-    image.alpha =
-        kind_.samples > 1 && extras > 0 && meanings[extras - 1] != EXTRASAMPLE_UNSPECIFIED;
-    if (image.alpha)
-      set_entry(image, tag_key(TIFFTAG_EXTRASAMPLES), bytes_of(meanings[extras - 1]));
-    if (kind_.photometric == PHOTOMETRIC_MINISWHITE || kind_.photometric == PHOTOMETRIC_SEPARATED) {
-      about.notes.push_back(fmt::format(
-          "'{}' counts {}, so larger values are darker; they are read as stored.", path_.string(),
-          kind_.photometric == PHOTOMETRIC_SEPARATED ? "inks" : "from white"));
-    }
-    if (kind_.photometric == PHOTOMETRIC_MINISWHITE) {
-      set_entry(image, tag_key(TIFFTAG_PHOTOMETRIC), bytes_of<std::uint16_t>(kind_.photometric));
-    }
-    if (const auto turn = tags.number<std::uint16_t>(TIFFTAG_ORIENTATION); turn > 1) {
-      set_entry(image, tag_key(TIFFTAG_ORIENTATION), bytes_of(turn));
-    }
-    for (const std::uint16_t tag : kKeptTextTags) set_entry(image, tag_key(tag), tags.text(tag));
-    std::uint32_t length = 0;
-    const char* profile = nullptr;
-    if (image.rgb && TIFFGetField(tags.get(), TIFFTAG_ICCPROFILE, &length, &profile) == 1) {
-      set_entry(image, tag_key(TIFFTAG_ICCPROFILE), {profile, length});
-    }
+    read_page_tags(tags, kind_, path_, image, about.notes);
     return tags;
-  }
-
-  void read_resolution(const TiffHandle& tags, bool is_from_imagej) {
-    const double across = tags.number<float>(TIFFTAG_XRESOLUTION);
-    const double down = tags.number<float>(TIFFTAG_YRESOLUTION, static_cast<float>(across));
-    const int unit = tags.number<std::uint16_t>(TIFFTAG_RESOLUTIONUNIT);
-    if (is_from_imagej) {
-      image.spacing = {as_spacing(1 / across, 7), as_spacing(1 / down, 7)};
-    } else if (unit == RESUNIT_CENTIMETER && across > kFinestPrint) {
-      image.spacing = {as_spacing(1e4 / across, 7), as_spacing(1e4 / down, 7)};
-      image.unit = "um";
-    } else if (unit != RESUNIT_NONE && across > 0 && down > 0) {
-      set_entry(image, kPrintResolution, fmt::format("{} {} {}", across, down, unit));
-    }
   }
 
   /// The pages of the chosen kind, where a file holds several kinds.
@@ -211,7 +139,7 @@ class TiffReader final : public Reader {
     const Page& first = own_->all()[numbers[0]];
     const TiffHandle& tags = adopt(first);
     const bool is_from_imagej = is_imagej(description) && numbers[0] == 0;
-    read_resolution(tags, is_from_imagej);
+    read_resolution(tags, is_from_imagej, image);
     about.format = is_from_imagej ? "ImageJ TIFF" : "TIFF";
     stack_ = is_from_imagej ? read_hyperstack(tags, description, count)
                             : read_dialect(tags, tags.text(TIFFTAG_IMAGEDESCRIPTION), count, image);
@@ -242,7 +170,7 @@ class TiffReader final : public Reader {
     Stack stack = read_imagej(description, kind_.samples, image, about.notes);
     if (image.unit.empty() && tags.number<std::uint16_t>(TIFFTAG_RESOLUTIONUNIT) != RESUNIT_NONE) {
       image.spacing[0] = image.spacing[1] = std::nullopt;
-      read_resolution(tags, false);
+      read_resolution(tags, false, image);
     }
     read_imagej_blocks(tags.private_tag(kImageJCountsTag).second,
                        tags.private_tag(kImageJBlocksTag).second, image);
@@ -258,14 +186,8 @@ class TiffReader final : public Reader {
   void read_palettes(const std::vector<Index>& numbers) {
     for (const Index number : numbers) {
       const std::string map = colour_map(own_->tags_of(own_->all()[number]), kind_);
-      if (map.empty()) return palette_.clear();
-      // Some old writers put 8-bit colours in the 16-bit table.
-      bool is_wide = false;
-      for (std::size_t i = 1; i < map.size(); i += 2) is_wide |= map[i] != 0;
-      auto& palette = palette_.emplace_back();
-      for (std::size_t i = is_wide ? 1 : 0; i < map.size(); i += 2) {
-        palette.push_back(static_cast<std::byte>(map[i]));
-      }
+      if (map.empty()) return palettes_.clear();
+      palettes_.emplace_back(map);
     }
     image.dtype = DType::uint8;
     image.rgb = true;
@@ -365,8 +287,8 @@ class TiffReader final : public Reader {
   Stack stack_;
   /// For each plane in the stack's order, or only for the first where the rest follow it.
   std::vector<Place> places_;
-  /// For each page: all reds, all greens, all blues.
-  std::vector<std::vector<std::byte>> palette_;
+  /// One for each page, or none.
+  std::vector<Palette> palettes_;
 };
 
 }  // namespace

@@ -8,8 +8,8 @@
 #include "io/base/units.h"
 #include "io/formats/formats.h"
 #include "io/formats/tiff/imagej.h"
-#include "io/formats/tiff/kept_tags.h"
 #include "io/formats/tiff/ome.h"
+#include "io/formats/tiff/tags.h"
 
 // The samples come first, as one plain array, and the directories last. libtiff could not take
 // planes in any order, nor lay them in the unbroken row that ImageJ expects.

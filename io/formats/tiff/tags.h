@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <string>
 
-#include "io/base/fault.h"
+#include "io/formats/tiff/pages.h"
 
-// Tags that go from a TIFF that was read to one that is written, through ImageInfo::metadata.
+// What standard tags say of an image, and those that a writer gets through ImageInfo::metadata.
 namespace quell::io {
 
 /// DocumentName, Make, Model, PageName, DateTime, Artist, HostComputer and Copyright.
@@ -17,5 +17,11 @@ inline std::string tag_key(std::uint32_t tag) { return fmt::format("tiff/tag/{}"
 
 /// "x y unit" of a resolution that is for printing, and so no spacing.
 constexpr const char* kPrintResolution = "tiff/print_resolution";
+
+/// Fills in the type and the colours, and keeps the tags that are worth it.
+void read_page_tags(const TiffHandle& tags, const PageKind& kind, const std::filesystem::path& path,
+                    ImageInfo& image, std::vector<std::string>& notes);
+/// For ImageJ, the spacing is in the unit that its description names.
+void read_resolution(const TiffHandle& tags, bool is_from_imagej, ImageInfo& image);
 
 }  // namespace quell::io
