@@ -81,6 +81,14 @@ double scale_for(double sigma, double range, double otherwise) {
   return std::ldexp(1.0, std::ilogb(size > 0 ? size : otherwise > 0 ? otherwise : 1));
 }
 
+/// With a floor at 0 the centre must fit a float, so that the floor maps back to exactly 0.
+double centre_for(double median, bool nonneg) {
+  if (!nonneg) return median;
+  int exponent = 0;
+  const double fraction = std::frexp(std::max(median, 0.0), &exponent);
+  return std::ldexp(double{static_cast<float>(fraction)}, exponent);
+}
+
 Settings given_settings(const Recipe& recipe, Index group, Index groups) {
   Settings settings;
   for (const auto& [flag, values] : recipe.parameters) {
@@ -136,7 +144,7 @@ void settle(ChannelGroup& group, Plan& plan, const Survey& channels, const Surve
   problem.scale = scale_for(conditions.sigma, measured_range, strongest);
   for (Index c = group.first; c < group.first + group.count; ++c) {
     group.medians.push_back(channels[c].median);
-    problem.centres.push_back(group.nonneg ? 0 : channels[c].median);
+    problem.centres.push_back(centre_for(channels[c].median, group.nonneg));
   }
   if (guide_channel != nullptr) {
     problem.guide_centre = guide_channel->median;

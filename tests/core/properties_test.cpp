@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "tests/core/engine.h"
@@ -116,6 +117,18 @@ TEST_P(Properties, AnOffsetPassesThroughAndTvKeepsTheMean) {
     if (method.has_gap) {
       EXPECT_NEAR(mean_of(solved.values), mean_of(values_of(shifted)), 1e-4) << method.id;
     }
+  }
+}
+
+TEST_P(Properties, NonnegReachesExactlyZeroAndCostsNoPrecisionFarAboveIt) {
+  const Image near = mapped(noisy_image(kPlane), 1, -0.2, DType::float64),
+              far = mapped(near, 6, 60000);
+  for (const char* method : {"fgp-tv", "pd-tv", "fgp-dtv"}) {
+    const Recipe nonneg = recipe_of(method, {{"nonneg", true}});
+    EXPECT_EQ(std::ranges::min(solve(backend(), {&near, nonneg}, {}, DType::float64).values), 0)
+        << method;
+    EXPECT_EQ(solve(backend(), far, nonneg).values, solve(backend(), far, recipe_of(method)).values)
+        << method;
   }
 }
 

@@ -73,9 +73,10 @@ Region with_margin(const Order& order, const Region& region) {
   return *intersection(padded, whole(sizes));
 }
 
-Patch solve_part(const Order& order, const Region& region, Backend& backend,
-                 const Control& control) {
+Patch solve_part(const Order& order, const Region& region, Backend& backend, const Control& control,
+                 SolverCache* cache) {
   Job job = order.job();
+  job.cache = cache;
   job.region = with_margin(order, region);
   if (region.size.z == 1) job.only_slice = region.origin.z;
   const auto result = order.make_result(job.region->size);
@@ -140,6 +141,10 @@ void Previewer::clear() {
 
 void Previewer::solve(Task& task, const Order& order, const std::vector<Region>& regions) {
   Backend& backend = backends_.open(order.device);
+  if (const Job job = order.job(); !cache_ || !cache_->serves(job.input, job.guide, backend)) {
+    cache_.emplace(*job.input, job.guide, backend);
+    cached_for_ = order;
+  }
   std::stop_source stop;
   const std::stop_callback forward(task.stop(), [&] { stop.request_stop(); });
   const Stopwatch age;
@@ -152,7 +157,8 @@ void Previewer::solve(Task& task, const Order& order, const std::vector<Region>&
     next_picture = age.seconds() + std::max(kSlowSeconds, 10 * cost.seconds());
   };
   for (const Region& region : cheapest_cover(order, regions)) {
-    const Patch patch = solve_part(order, region, backend, {stop.get_token(), watch, false});
+    const Patch patch =
+        solve_part(order, region, backend, {stop.get_token(), watch, false}, &*cache_);
     task.post([this, patch, order] { add({patch}, order); });
   }
   task.post([this] {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/solver_cache.h"
 #include "ui/document/order.h"
 #include "ui/document/picture.h"
 #include "ui/document/worker.h"
@@ -10,8 +11,8 @@ namespace quell::ui {
 Region with_margin(const Order& order, const Region& region);
 
 /// Solves `region` and its margin, and returns the part that can be trusted.
-Patch solve_part(const Order& order, const Region& region, Backend& backend,
-                 const Control& control);
+Patch solve_part(const Order& order, const Region& region, Backend& backend, const Control& control,
+                 SolverCache* cache = nullptr);
 
 /// The present iterate on those of `regions` that the solver is at.
 Picture peek_at(const Progress& progress, const std::vector<Region>& regions);
@@ -45,6 +46,9 @@ class Previewer {
   Order requested_;
   std::vector<Region> requested_regions_;
   std::string failure_;
+  /// For the worker's thread alone. The order keeps the images alive that the cache was made for.
+  Order cached_for_;
+  std::optional<SolverCache> cache_;
   Worker worker_;
 };
 
