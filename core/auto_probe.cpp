@@ -122,17 +122,17 @@ NoiseImitator::NoiseImitator(NoiseLevel level) : level_(std::move(level)) {}
 NoiseImitator NoiseImitator::measured(const Source& source, Index channel, Index budget) {
   const PatchSample sample = sample_channel(source, whole(source.info().sizes), channel, budget);
   NoiseImitator imitator(measure_noise(sample, false));
-  const std::vector<MeanVariance> points = noise_by_brightness(sample, imitator.level_);
-  if (depends_on_brightness(points)) {
-    std::vector<double> means, sigmas;
-    for (const MeanVariance& point : points) {
-      // Where texture hides the noise, the error is large and the reading too high.
-      if (point.error > point.variance / 2) continue;
-      means.push_back(point.mean);
-      sigmas.push_back(std::sqrt(point.variance));
-    }
-    if (!means.empty()) imitator.sigma_.emplace(means, sigmas);
+  // Texture passes for correlated noise, and would read as more of it wherever nothing is flat.
+  if (imitator.level_.correlation() != 0) return imitator;
+  std::vector<MeanVariance> points = noise_by_brightness(sample, imitator.level_);
+  std::erase_if(points, [](const MeanVariance& point) { return point.error > point.variance / 5; });
+  if (!depends_on_brightness(points)) return imitator;
+  std::vector<double> means, sigmas;
+  for (const MeanVariance& point : points) {
+    means.push_back(point.mean);
+    sigmas.push_back(std::sqrt(point.variance));
   }
+  imitator.sigma_.emplace(means, sigmas);
   return imitator;
 }
 

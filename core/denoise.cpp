@@ -252,7 +252,7 @@ class Run {
 Report run_treated(Job job, const Plan& plan, Sink& output, Backend& backend,
                    const Control& control) {
   const TreatedSource input(*job.input, plan.noise);
-  RestoringSink restoring(output, input.info().dtype, plan.noise, plan.region.origin.c);
+  RestoringSink restoring(output, input, plan.region.origin);
   job.input = &input;
   Control restored = control;
   if (control.on_progress) {

@@ -21,6 +21,14 @@ class Neighbours {
   int count() const { return count_; }
   void sort() { std::sort(values_.begin(), values_.begin() + count_); }
   double quantile(double share) const { return ranked(share).first; }
+  /// The span of the half that lies closest together: beside an edge, that of one side.
+  double shortest_half() const {
+    double span = INFINITY;
+    for (int i = count_ / 2; i < count_; ++i) {
+      span = std::min(span, values_[i].first - values_[i - count_ / 2].first);
+    }
+    return span;
+  }
   Index offset_of_median() const { return ranked(0.5).second; }
 
  private:
@@ -51,7 +59,7 @@ std::optional<Index> replacement(std::span<const double> plane, Index width, Ind
   if (inner.count() < 2 || outer.count() < 2) return {};
   for (Neighbours* ring : {&inner, &outer, &all}) ring->sort();
   // Texture, and photon noise in bright areas, raise the bar.
-  const double spread = std::max(sigma, (all.quantile(0.75) - all.quantile(0.25)) / 1.35);
+  const double spread = std::max(sigma, all.shortest_half() / 1.35);
   const double value = sign * plane[y * width + x], median = inner.quantile(0.5);
   const bool is_speck =
       value - median > kBeyondMedian * spread &&

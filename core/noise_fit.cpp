@@ -226,8 +226,10 @@ double fit_rician(const Source& source, Index channel, const NoiseLevel& noise,
     if (miss < least_miss) std::tie(sigma, least_miss) = std::pair(candidate, miss);
   }
   // The background's mean gives sigma more exactly, and decides whether it comes out black.
-  const auto background = background_mean(sample, sigma);
-  return background ? *background / kRayleighMean : sigma;
+  // A faint signal looks much the same, so it is believed only within the fit's own error.
+  const double from_background = background_mean(sample, sigma).value_or(0) / kRayleighMean;
+  const double doubt = noise.correlation() != 0 || noise_region ? 0.12 : 0.015;
+  return std::fabs(from_background / sigma - 1) < doubt ? from_background : sigma;
 }
 
 }  // namespace quell

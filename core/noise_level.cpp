@@ -146,7 +146,9 @@ double NoiseLevel::correlation() const {
 }
 
 double NoiseLevel::stubbornness(double slice_weight) const {
-  return (1 + std::max(correlation(), 0.0)) * (1 + 0.4 * slice_weight * slice_correlation);
+  // Measured on photographs and the phantom. Slices with noise of their own average some away.
+  const double help_from_slices = slice_weight * slice_weight * (1 - slice_correlation) / 2;
+  return 1 + std::max(correlation(), 0.0) * (1 - help_from_slices);
 }
 
 void NoiseLevel::scale_to(double new_sigma) {

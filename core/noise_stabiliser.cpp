@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/sample_cast.h"
+
 namespace quell {
 namespace {
 
@@ -61,7 +63,11 @@ Curve poisson_correction(double read_variance) {
 
 }  // namespace
 
-double rician_variance(double mean) { return 2 + rician_correction()(mean); }
+double rician_variance(double mean) {
+  // Only by chance is a mean below that of pure noise, and the skew then lowers the variance too.
+  constexpr double kSkewOverVariance = 0.413;
+  return 2 + rician_correction()(mean) + kSkewOverVariance * std::min(mean - kRayleighMean, 0.0);
+}
 
 Curve::Curve(const std::vector<double>& x, const std::vector<double>& y)
     : first_(x.front()), values_(kCurveSteps + 1, y.front()) {
@@ -123,6 +129,22 @@ double Stabiliser::inverse(double denoised) const {
     return sigma_ * std::min(std::sqrt(power), power / kRicianKnee);
   }
   return denoised;
+}
+
+void Stabiliser::keep_photons(std::span<double> restored, std::span<const double> noisy) const {
+  const auto variance_at = [&](double value) {
+    return std::max((value - offset_) / gain_ + read_variance_, 0.0);
+  };
+  double lost = 0, variances = 0;
+  for (std::size_t i = 0; i < restored.size(); ++i) {
+    if (!is_usable(restored[i])) continue;
+    lost += noisy[i] - restored[i];
+    variances += variance_at(restored[i]);
+  }
+  if (variances == 0) return;
+  for (double& value : restored) {
+    if (is_usable(value)) value += lost / variances * variance_at(value);
+  }
 }
 
 }  // namespace quell

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "core/noise_settings.h"
@@ -40,6 +41,10 @@ class Stabiliser {
   bool changes_nothing() const { return model_ == NoiseModel::gaussian; }
   double forward(double value) const;
   double inverse(double denoised) const;
+  /// Smoothing the roots of photon counts loses some photons at every edge. This gives them back,
+  /// in proportion to the noise's variance, so that `restored` adds up to as much as `noisy`.
+  void keep_photons(std::span<double> restored, std::span<const double> noisy) const;
+  bool counts_photons() const { return model_ == NoiseModel::poisson; }
 
  private:
   double anscombe(double value) const;

@@ -19,14 +19,10 @@ void change_usable(std::span<T> values, Change change) {
   }
 }
 
-template <class T>
-void restore(std::span<T> values, const NoisePlan& plan, Index channel) {
-  if (channel >= std::ssize(plan.channels) || !plan.channels[channel].is_solved) return;
-  const ChannelTreatment& treatment = plan.channels[channel];
-  change_usable(values, [&](double value) {
-    const double restored = treatment.stabiliser.inverse(value);
-    return treatment.nonneg ? std::max(restored, 0.0) : restored;
-  });
+/// Null for alpha, and for a channel that is not smoothed.
+const ChannelTreatment* solved_treatment(const NoisePlan& plan, Index channel) {
+  const bool is_solved = channel < std::ssize(plan.channels) && plan.channels[channel].is_solved;
+  return is_solved ? &plan.channels[channel] : nullptr;
 }
 
 /// Calls `action(plane, where it begins among the region's samples)`.
@@ -58,23 +54,27 @@ TreatedSource::TreatedSource(const Source& input, const NoisePlan& plan)
 
 void TreatedSource::read(const Region& region, std::byte* samples) const {
   for_each_plane(region, [&](const Region& plane, Index first) {
-    const std::vector<double> values = treated(plane);
+    const std::vector<double> values =
+        treated(plane, solved_treatment(plan_, plane.origin.c) != nullptr);
     convert(reinterpret_cast<const std::byte*>(values.data()), kDoubles,
             samples + first * size_of(info_.dtype), encoding_of(info_), plane.size.count());
   });
 }
 
-std::vector<double> TreatedSource::treated(const Region& plane) const {
+std::vector<double> TreatedSource::treated(const Region& plane, bool stabilised) const {
   if (plane.origin.c >= std::ssize(plan_.channels)) return read_values<double>(input_, plane);
   const ChannelTreatment& treatment = plan_.channels[plane.origin.c];
+  const auto stabilise = [&](std::vector<double> values) {
+    change_usable(std::span(values),
+                  [&](double value) { return treatment.stabiliser.forward(value); });
+    return values;
+  };
   const Region wide = widened(plane, treatment.despeckle_sigma ? kSpeckReach : 0, info_.sizes);
-  std::vector<double> values = read_values<double>(input_, wide);
-  const std::vector<double> raw = treatment.is_solved ? std::vector<double>() : values;
-  change_usable(std::span(values),
-                [&](double value) { return treatment.stabiliser.forward(value); });
-  if (!treatment.despeckle_sigma) return treatment.is_solved ? values : raw;
+  std::vector<double> raw = read_values<double>(input_, wide);
+  if (!treatment.despeckle_sigma) return stabilised ? stabilise(std::move(raw)) : raw;
 
-  const std::vector<double>& kept = treatment.is_solved ? values : raw;
+  const std::vector<double> values = stabilise(raw);
+  const std::vector<double>& kept = stabilised ? values : raw;
   std::vector<double> result(plane.size.count());
   for (Index y = 0; y < plane.size.y; ++y) {
     const Index row = offset_of(plane.origin - wide.origin + Position{.y = y}, wide.size);
@@ -96,12 +96,11 @@ Index TreatedSource::speck_count() const {
   return std::ssize(specks_);
 }
 
-RestoringSink::RestoringSink(Sink& output, DType solved_type, const NoisePlan& plan,
-                             Index first_channel)
+RestoringSink::RestoringSink(Sink& output, const TreatedSource& input, const Position& origin)
     : output_(output),
-      plan_(plan),
-      first_channel_(first_channel),
-      info_{.sizes = output.info().sizes, .dtype = solved_type} {}
+      input_(input),
+      origin_(origin),
+      info_{.sizes = output.info().sizes, .dtype = input.info().dtype} {}
 
 void RestoringSink::write(const Region& region, const std::byte* samples) {
   Image stored(region.size, output_.info().dtype);
@@ -110,7 +109,14 @@ void RestoringSink::write(const Region& region, const std::byte* samples) {
   for_each_plane(region, [&](const Region& plane, Index first) {
     convert(samples + first * size_of(info_.dtype), encoding_of(info_), bytes, kDoubles,
             std::ssize(values));
-    restore(std::span(values), plan_, first_channel_ + plane.origin.c);
+    const Region in_input{origin_ + plane.origin, plane.size};
+    if (const ChannelTreatment* treatment = solved_treatment(input_.plan(), in_input.origin.c)) {
+      const Stabiliser& stabiliser = treatment->stabiliser;
+      change_usable(std::span(values), [&](double value) { return stabiliser.inverse(value); });
+      if (stabiliser.counts_photons()) stabiliser.keep_photons(values, input_.despeckled(in_input));
+      if (treatment->nonneg)
+        change_usable(std::span(values), [](double value) { return std::max(value, 0.0); });
+    }
     losses_ += convert(bytes, kDoubles, stored.data() + first * size_of(stored.info().dtype),
                        encoding_of(output_.info()), std::ssize(values));
   });
@@ -119,8 +125,10 @@ void RestoringSink::write(const Region& region, const std::byte* samples) {
 
 void restore(Image& iterate, const NoisePlan& plan, Index first_channel) {
   for_each_plane(whole(iterate.info().sizes), [&](const Region& plane, Index first) {
-    restore(iterate.samples<float>().subspan(first, plane.size.count()), plan,
-            first_channel + plane.origin.c);
+    const ChannelTreatment* treatment = solved_treatment(plan, first_channel + plane.origin.c);
+    if (treatment == nullptr) return;
+    change_usable(iterate.samples<float>().subspan(first, plane.size.count()),
+                  [&](double value) { return treatment->stabiliser.inverse(value); });
   });
 }
 

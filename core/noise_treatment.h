@@ -19,9 +19,12 @@ class TreatedSource final : public Source {
   void read(const Region& region, std::byte* samples) const override;
   /// In all that was read so far. A pixel that was read twice counts once.
   Index speck_count() const;
+  /// One plane, or part of one, in the image's units.
+  std::vector<double> despeckled(const Region& plane) const { return treated(plane, false); }
+  const NoisePlan& plan() const { return plan_; }
 
  private:
-  std::vector<double> treated(const Region& plane) const;
+  std::vector<double> treated(const Region& plane, bool stabilised) const;
 
   const Source& input_;
   const NoisePlan& plan_;
@@ -33,8 +36,8 @@ class TreatedSource final : public Source {
 /// Takes the solver's results back to the image's units, and hands them on.
 class RestoringSink final : public Sink {
  public:
-  /// `first_channel` is the input's channel that the output begins with.
-  RestoringSink(Sink& output, DType solved_type, const NoisePlan& plan, Index first_channel);
+  /// `origin` is where the output begins in the input.
+  RestoringSink(Sink& output, const TreatedSource& input, const Position& origin);
 
   const ImageInfo& info() const override { return info_; }
   void write(const Region& region, const std::byte* samples) override;
@@ -42,13 +45,13 @@ class RestoringSink final : public Sink {
 
  private:
   Sink& output_;
-  const NoisePlan& plan_;
-  Index first_channel_;
+  const TreatedSource& input_;
+  Position origin_;
   ImageInfo info_;
   Losses losses_;
 };
 
-/// The same for a float32 iterate, in place.
+/// Takes a float32 iterate back to the image's units, for a look at it.
 void restore(Image& iterate, const NoisePlan& plan, Index first_channel);
 
 }  // namespace quell

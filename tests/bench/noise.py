@@ -133,7 +133,7 @@ def auto(bench: Bench) -> None:
 
 def correlated(bench: Bench) -> None:
     def blurred(subject: Subject) -> np.ndarray:
-        widths = [0 if axis == "C" else 0.75 for axis in subject.axes]
+        widths = [0.75 * (axis in bench.options.blurred) for axis in subject.axes]
         noise = gaussian_filter(subject.normal(), widths, mode="wrap")
         return noise / noise.std()
 
@@ -235,6 +235,7 @@ def main() -> None:
     parser.add_argument("--methods", nargs="+", default=["fgp-tv"])
     parser.add_argument("--sigmas", nargs="+", type=float, default=[0.02, 0.05, 0.1])
     parser.add_argument("--sizes", nargs="+", default=["512,512", "4096,4096", "256,256,256"])
+    parser.add_argument("--blurred", default="ZYX", help="the axes of correlated noise")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
