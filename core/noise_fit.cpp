@@ -133,8 +133,15 @@ double read_variance_by_skew(const std::vector<MeanVariance>& points, const Line
   }
   const double estimate = sum / weights, with_no_offset = line.at(0);
   const bool needs_no_offset = with_no_offset >= 0 && with_no_offset <= darkest &&
-                               std::fabs(estimate - with_no_offset) < 3 / std::sqrt(weights);
+                               std::fabs(estimate - with_no_offset) < 3 / std::sqrt(weights) + darkest / 4;
   return needs_no_offset ? with_no_offset : std::clamp(estimate, 0.0, darkest);
+}
+
+/// Whether many samples hold no photon and no read noise. Areas of them are constant, and so are
+/// missing from the patches, though they fix the line's foot exactly.
+bool counts_from_lowest(const PatchSample& sample, const Line& line) {
+  return std::ranges::count(sample.values, sample.lowest) * 50 > std::ssize(sample.values) &&
+         std::fabs(line.at(sample.lowest)) < line.slope * line.slope;
 }
 
 /// The mean of the patches that hold no signal, where enough of them look like Rayleigh noise.
@@ -192,10 +199,14 @@ PoissonFit fit_poisson(const Source& source, Index channel, const NoiseLevel& no
     Line line = known.offset && known.read_noise ? through(*known.read_noise)
                                                  : fit_line(fit.points, known.gain, {});
     if (known.offset && line.at(fit.offset) < 0 && !known.read_noise) line = through(0);
+    const bool is_counted = !known.offset && !known.read_noise && counts_from_lowest(sample, line);
+    if (is_counted) {
+      fit.offset = sample.lowest;
+      line = through(0);
+    }
     if (line.slope > 3 * line.slope_error) {
       fit.gain = line.slope;
-      const double read_variance =
-          known.offset ? line.at(fit.offset) : read_variance_by_skew(fit.points, line);
+      const double read_variance = known.offset || is_counted ? line.at(fit.offset) : read_variance_by_skew(fit.points, line);
       fit.read_noise = known.read_noise.value_or(std::sqrt(std::max(read_variance, 0.0)));
       const double offset = (fit.read_noise * fit.read_noise - line.at(0)) / line.slope;
       fit.offset = known.offset.value_or(std::fabs(offset) < 1e-9 * fit.gain ? 0 : offset);
