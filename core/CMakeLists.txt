@@ -25,8 +25,10 @@ target_sources(quell_core PRIVATE
   auto_lambda.cpp
   auto_probe.cpp
   compare.cpp
+  curve.cpp
   despeckle.cpp
   metrics.cpp
+  noise_brightness.cpp
   noise_fit.cpp
   noise_level.cpp
   noise_patches.cpp

@@ -27,7 +27,7 @@ constexpr Index kNoiseSamples = 16 * kSurveyBudget;
 constexpr double kNudge = 0.1;
 /// The search moves in whole steps of this factor, and ends with half steps.
 constexpr double kStep = 1.5;
-constexpr int kWeakestStep = -8, kStrongestStep = 5;
+constexpr int kWeakestStep = -8, kStrongestStep = 6;
 constexpr double kUsualTries = 6;
 
 /// The crops of an image, as the frames of another.

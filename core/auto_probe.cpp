@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/noise_fit.h"
+#include "core/noise_brightness.h"
 #include "core/noise_random.h"
 #include "core/sample_cast.h"
 
@@ -106,15 +106,6 @@ std::vector<double> unit_noise(const NoiseLevel& level, Shape sizes, std::uint64
   return field;
 }
 
-bool depends_on_brightness(const std::vector<MeanVariance>& points) {
-  double surely_reached = 0, surely_undercut = INFINITY;
-  for (const MeanVariance& point : points) {
-    surely_reached = std::max(surely_reached, point.variance - 3 * point.error);
-    surely_undercut = std::min(surely_undercut, point.variance + 3 * point.error);
-  }
-  return surely_reached > 1.25 * surely_undercut;
-}
-
 }  // namespace
 
 NoiseImitator::NoiseImitator(NoiseLevel level) : level_(std::move(level)) {}
@@ -122,17 +113,7 @@ NoiseImitator::NoiseImitator(NoiseLevel level) : level_(std::move(level)) {}
 NoiseImitator NoiseImitator::measured(const Source& source, Index channel, Index budget) {
   const PatchSample sample = sample_channel(source, whole(source.info().sizes), channel, budget);
   NoiseImitator imitator(measure_noise(sample, false));
-  // Texture passes for correlated noise, and would read as more of it wherever nothing is flat.
-  if (imitator.level_.correlation() != 0) return imitator;
-  std::vector<MeanVariance> points = noise_by_brightness(sample, imitator.level_);
-  std::erase_if(points, [](const MeanVariance& point) { return point.error > point.variance / 5; });
-  if (!depends_on_brightness(points)) return imitator;
-  std::vector<double> means, sigmas;
-  for (const MeanVariance& point : points) {
-    means.push_back(point.mean);
-    sigmas.push_back(std::sqrt(point.variance));
-  }
-  imitator.sigma_.emplace(means, sigmas);
+  imitator.sigma_ = sigma_by_brightness(sample, imitator.level_);
   return imitator;
 }
 

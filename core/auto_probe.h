@@ -1,11 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "core/curve.h"
 #include "core/noise_level.h"
-#include "core/noise_stabiliser.h"
 
 namespace quell {
 

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <numeric>
-#include <span>
 
 #include "core/noise_stabiliser.h"
 
@@ -12,73 +10,6 @@ namespace quell {
 namespace {
 
 constexpr Index kFitBudget = 8 * kSurveyBudget;
-constexpr std::size_t kBins = 16, kLeastInBin = 12;
-
-/// A patch's variance as its lower and its higher frequencies tell it. The first chooses patches
-/// and the second measures them.
-struct Reading {
-  const Patch* patch;
-  double coarse = 0, fine = 0;
-};
-
-struct Readings {
-  std::vector<Reading> by_mean;
-  int fine_coefficients = 0;
-};
-
-Readings readings_of(const PatchSample& sample, NoiseLevel shape) {
-  shape.scale_to(1);
-  int top = kDiagonals - 1;
-  while (top > 0 && sample.coefficients[top] == 0) --top;
-  const int first_fine = top / 2 + 1;
-  const auto* counts = sample.coefficients.data();
-  const int coarse_coefficients = std::max(1, std::reduce(counts + 1, counts + first_fine));
-  Readings readings{.fine_coefficients = std::reduce(counts + first_fine, counts + top + 1)};
-  for (const Patch& patch : sample.patches) {
-    Reading& reading = readings.by_mean.emplace_back(Reading{&patch});
-    for (int diagonal = 1; diagonal <= top; ++diagonal) {
-      (diagonal < first_fine ? reading.coarse : reading.fine) +=
-          patch.energy[diagonal] / (shape.spectrum[diagonal] * shape.spectrum[diagonal]);
-    }
-    reading.coarse /= coarse_coefficients;
-    reading.fine /= readings.fine_coefficients;
-  }
-  std::ranges::stable_sort(readings.by_mean, {},
-                           [](const Reading& one) { return one.patch->mean; });
-  return readings;
-}
-
-MeanVariance measure_bin(std::span<Reading> bin, int fine_coefficients) {
-  const auto mean_of = [&](std::size_t count, auto figure) {
-    double sum = 0;
-    for (const Reading& reading : bin.first(count)) sum += std::invoke(figure, reading);
-    return sum / static_cast<double>(count);
-  };
-  std::ranges::stable_sort(bin, {}, &Reading::coarse);
-  std::size_t count = std::min(bin.size(), std::max(kLeastInBin / 2, bin.size() / 8));
-  // Every patch that is hardly rougher than that noise alone can join in.
-  const double noise_alone = 1.4 * mean_of(count, &Reading::fine);
-  while (count < bin.size() && bin[count].coarse <= noise_alone) ++count;
-
-  const double variance = mean_of(count, &Reading::fine);
-  const double texture = std::max(mean_of(count, &Reading::coarse) - variance, 0.0);
-  const double chance =
-      variance * std::sqrt(2.0 / (static_cast<double>(count) * fine_coefficients));
-  return {
-      .mean = mean_of(count, [](const Reading& one) { return one.patch->mean; }),
-      .variance = variance,
-      .error = std::hypot(chance, 0.01 * variance, 0.1 * texture),
-      .third_moment = mean_of(count, [](const Reading& one) { return one.patch->third_moment; }),
-      .samples = static_cast<Index>(count) * bin.front().patch->region.size.count()};
-}
-
-PatchSample unsaturated_sample(const Source& source, const Region& within, Index channel) {
-  PatchSample sample = sample_channel(source, within, channel, kFitBudget);
-  // Patches at the lowest value stay: with few photons, it is the commonest.
-  std::erase_if(sample.patches,
-                [&](const Patch& patch) { return is_saturated_above(patch, sample); });
-  return sample;
-}
 
 /// variance = slope · (mean − pivot) + level
 struct Line {
@@ -132,8 +63,9 @@ double read_variance_by_skew(const std::vector<MeanVariance>& points, const Line
     weights += weight;
   }
   const double estimate = sum / weights, with_no_offset = line.at(0);
-  const bool needs_no_offset = with_no_offset >= 0 && with_no_offset <= darkest &&
-                               std::fabs(estimate - with_no_offset) < 3 / std::sqrt(weights) + darkest / 4;
+  const bool needs_no_offset =
+      with_no_offset >= 0 && with_no_offset <= darkest &&
+      std::fabs(estimate - with_no_offset) < 3 / std::sqrt(weights) + darkest / 4;
   return needs_no_offset ? with_no_offset : std::clamp(estimate, 0.0, darkest);
 }
 
@@ -166,28 +98,10 @@ std::optional<double> background_mean(const PatchSample& sample, double sigma) {
 
 }  // namespace
 
-std::vector<MeanVariance> noise_by_brightness(const PatchSample& sample, const NoiseLevel& noise) {
-  if (sample.patches.empty()) return {};
-  auto [readings, fine_coefficients] = readings_of(sample, noise);
-  const auto mean_at = [&all = readings](std::size_t i) { return all[i].patch->mean; };
-  // A bin ends when it is full or wide, so that a few bright patches get bins of their own.
-  const std::size_t total = readings.size(), full = std::max(total / kBins, 2 * kLeastInBin);
-  const double wide = (mean_at((total - 1) * 199 / 200) - mean_at(0)) / kBins;
-  std::vector<MeanVariance> points;
-  for (std::size_t first = 0, end = 0; first < total; first = end) {
-    end = std::min(first + kLeastInBin, total);
-    while (end < total && end - first < full && mean_at(end) - mean_at(first) < wide) ++end;
-    if (total - end < kLeastInBin) end = total;
-    const MeanVariance point =
-        measure_bin(std::span(readings).subspan(first, end - first), fine_coefficients);
-    if (point.variance > 0) points.push_back(point);
-  }
-  return points;
-}
-
 PoissonFit fit_poisson(const Source& source, Index channel, const NoiseLevel& noise,
                        const KnownPoisson& known) {
-  const PatchSample sample = unsaturated_sample(source, whole(source.info().sizes), channel);
+  const PatchSample sample =
+      sample_channel(source, whole(source.info().sizes), channel, kFitBudget);
   PoissonFit fit{.gain = known.gain.value_or(0),
                  .offset = known.offset.value_or(0),
                  .read_noise = known.read_noise.value_or(noise.sigma()),
@@ -206,7 +120,9 @@ PoissonFit fit_poisson(const Source& source, Index channel, const NoiseLevel& no
     }
     if (line.slope > 3 * line.slope_error) {
       fit.gain = line.slope;
-      const double read_variance = known.offset || is_counted ? line.at(fit.offset) : read_variance_by_skew(fit.points, line);
+      const double read_variance = known.offset || is_counted
+                                       ? line.at(fit.offset)
+                                       : read_variance_by_skew(fit.points, line);
       fit.read_noise = known.read_noise.value_or(std::sqrt(std::max(read_variance, 0.0)));
       const double offset = (fit.read_noise * fit.read_noise - line.at(0)) / line.slope;
       fit.offset = known.offset.value_or(std::fabs(offset) < 1e-9 * fit.gain ? 0 : offset);
@@ -221,8 +137,8 @@ PoissonFit fit_poisson(const Source& source, Index channel, const NoiseLevel& no
 
 double fit_rician(const Source& source, Index channel, const NoiseLevel& noise,
                   const std::optional<Region>& noise_region) {
-  PatchSample sample =
-      unsaturated_sample(source, noise_region.value_or(whole(source.info().sizes)), channel);
+  PatchSample sample = sample_channel(source, noise_region.value_or(whole(source.info().sizes)),
+                                      channel, kFitBudget);
   std::erase_if(sample.patches, [](const Patch& patch) { return patch.partly_constant; });
   const std::vector<MeanVariance> points = noise_by_brightness(sample, noise);
   if (points.empty() || noise.sigma() == 0) return noise.sigma();

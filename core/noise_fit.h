@@ -3,21 +3,10 @@
 #include <optional>
 #include <vector>
 
+#include "core/noise_brightness.h"
 #include "core/survey.h"
 
 namespace quell {
-
-/// The noise of the flat patches of one brightness.
-struct MeanVariance {
-  double mean = 0, variance = 0;
-  /// The standard error of `variance`.
-  double error = 0;
-  double third_moment = 0;
-  Index samples = 0;
-};
-
-/// From the flattest patches of each brightness, darkest first. `noise` gives the spectrum's shape.
-std::vector<MeanVariance> noise_by_brightness(const PatchSample& sample, const NoiseLevel& noise);
 
 struct PoissonFit {
   /// 0 where the noise does not grow with the brightness.

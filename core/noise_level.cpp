@@ -108,6 +108,53 @@ double keep_to_noise(BandLevels& levels) {
   return ramp(step, 1.2, 1.35) * ramp(measured / levels[1], 2.2, 1.6);
 }
 
+bool has_every_band(const BandLevels& levels) {
+  return std::ranges::min(std::span(levels).subspan(1)) > 0;
+}
+
+/// Adds the first band, and moves from white noise to `levels` as `belief` goes from 0 to 1.
+BandLevels believed(BandLevels levels, double finest, double belief) {
+  if (!has_every_band(levels)) levels.fill(finest);
+  // The spectrum of a blur flattens towards zero frequency; 0.7 fits a Gaussian one.
+  levels[0] = levels[1] * std::pow(std::max(levels[1] / levels[2], 1.0), 0.7);
+  for (double& level : levels) level = finest * std::pow(level / finest, belief);
+  return levels;
+}
+
+BandLevels all_as_noise(const PatchSample& sample, const Patches& patches, double finest) {
+  const BandLevels levels = measure_bands(sample, patches, patches.size() * 3 / 4);
+  return believed(levels, finest, ramp(levels[1] / finest, 1.2, 1.4));
+}
+
+/// From 1 where the flat patches vary in all directions alike, to 0 where they are striped.
+double lack_of_stripes(const Patches& patches) {
+  double share = 0;
+  for (const Patch* patch : patches) {
+    if (patch->striped_energy > 0) share += patch->striped_energy / energy_in(*patch, kBands[1]);
+  }
+  return ramp(share / static_cast<double>(patches.size()), 0.7, 0.58);
+}
+
+/// Noise is as strong in the flattest patches as in a wider choice of them, and texture is not.
+/// Where it is not, the spectrum's shape must speak for noise, and the excess is taken off.
+BandLevels without_texture(const PatchSample& sample, const Patches& patches, double finest,
+                           double unstriped) {
+  const std::size_t count = patches.size(), few = std::clamp<std::size_t>(count / 8, 10, 32);
+  const BandLevels flat = measure_bands(sample, patches, few);
+  const BandLevels wider = measure_bands(sample, patches, std::max(3 * few, count * 3 / 10));
+  if (!has_every_band(flat)) return believed(wider, finest, 0);
+  const double unevenness = std::sqrt(wider[1] * wider[2] / (flat[1] * flat[2]));
+  const double by_evenness = ramp(unevenness, 1.25, 1.12) * ramp(wider[1] / wider[5], 1.3, 1.5) *
+                             ramp(std::sqrt(wider[3] / wider[5]), 1.06, 1.12) *
+                             ramp(static_cast<double>(count), 100, 200);
+  BandLevels capped = flat;
+  const double by_shape = keep_to_noise(capped), excess = std::clamp(unevenness / 1.05, 1.0, 1.6);
+  for (double& level : capped) level = std::max(level / excess, std::min(level, finest));
+  const BandLevels even = believed(flat, finest, by_evenness * unstriped);
+  const BandLevels shaped = believed(capped, finest, by_shape * unstriped);
+  return even[1] > shaped[1] ? even : shaped;
+}
+
 /// A regression on the slice by which the patches were chosen, so that the choice does not bias it.
 double correlation_with_next_slice(const Patches& patches) {
   double with_next = 0, with_itself = 0, count = 0;
@@ -164,9 +211,11 @@ std::string describe(const NoiseLevel& level) {
   if (level.slice_correlation != 0)
     ties.push_back(fmt::format("{:.2f} between slices", level.slice_correlation));
   const Index patches = std::ssize(level.area);
-  return fmt::format("σ = {:.4g}, {}{}; from {} flat patch{}, {} samples in all", level.sigma(),
-                     ties.empty() ? "white" : "correlated by ", fmt::join(ties, " and "), patches,
-                     patches == 1 ? "" : "es", patches * level.area.front().size.count());
+  return fmt::format(
+      "σ = {:.4g}{}, {}{}; from {} flat patch{}, {} samples in all", level.sigma(),
+      level.grows_with_brightness ? " at the median brightness, growing with it" : "",
+      ties.empty() ? "white" : "correlated by ", fmt::join(ties, " and "), patches,
+      patches == 1 ? "" : "es", patches * level.area.front().size.count());
 }
 
 NoiseLevel measure_noise(const PatchSample& sample, bool only_noise) {
@@ -180,17 +229,14 @@ NoiseLevel measure_noise(const PatchSample& sample, bool only_noise) {
   level.slice_correlation = correlation_with_next_slice(chosen);
 
   const std::size_t enough = only_noise ? 4 : 32;
-  if (sample.coefficients.back() == 0 || patches.size() < enough) return level;
-  BandLevels bands = measure_bands(sample, patches, only_noise ? patches.size() * 3 / 4 : enough);
-  if (!(std::ranges::min(std::span(bands).subspan(1)) > 0 && finest > 0)) return level;
-  const double belief = only_noise ? ramp(bands[1] / finest, 1.2, 1.4) : keep_to_noise(bands);
-  if (belief == 0) return level;
-  // The spectrum of a blur flattens towards zero frequency; 0.7 fits a Gaussian one.
-  bands[0] = bands[1] * std::pow(std::max(bands[1] / bands[2], 1.0), 0.7);
+  if (sample.coefficients.back() == 0 || patches.size() < enough || finest == 0) return level;
+  const BandLevels bands = only_noise
+                               ? all_as_noise(sample, patches, finest)
+                               : without_texture(sample, patches, finest, lack_of_stripes(chosen));
   for (std::size_t i = 0; i < kBands.size(); ++i) {
-    std::fill(&level.spectrum[kBands[i].first], &level.spectrum[kBands[i].last] + 1,
-              finest * std::pow(bands[i] / finest, belief));
+    std::fill(&level.spectrum[kBands[i].first], &level.spectrum[kBands[i].last] + 1, bands[i]);
   }
+  if (level.correlation() < 0.1) level.spectrum.fill(finest);
   return level;
 }
 

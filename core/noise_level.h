@@ -14,6 +14,8 @@ struct NoiseLevel {
   std::array<double, kDiagonals> spectrum{};
   /// Between neighbouring slices of a volume: 0 unless it is clearly more.
   double slice_correlation = 0;
+  /// The spectrum is then that at the median brightness.
+  bool grows_with_brightness = false;
   /// The patches that it was measured on.
   std::vector<Region> area;
 

@@ -256,6 +256,9 @@ class PlaneSampler {
       for (int u = 0; u < kPatchSide; ++u) patch.energy[u + v] += spectrum[v][u] * spectrum[v][u];
     }
     patch.energy[0] = 0;
+    for (const int i : {3, 4}) {
+      patch.striped_energy += spectrum[0][i] * spectrum[0][i] + spectrum[i][0] * spectrum[i][0];
+    }
     patch.mean = lowest + spectrum[0][0] / std::sqrt(count);
     for (const double value : std::span(first, last)) {
       patch.third_moment += (value - patch.mean) * (value - patch.mean) * (value - patch.mean);

@@ -24,6 +24,8 @@ struct Patch {
   bool partly_constant = false;
   /// The sum of the squared orthonormal DCT coefficients on each diagonal but the first.
   std::array<double, kDiagonals> energy{};
+  /// The part of diagonals 3 and 4 that varies along one axis only, as stripes and ramps do.
+  double striped_energy = 0;
   /// The mean cube of the samples' deviations from `mean`.
   double third_moment = 0;
   /// The finest detail times that of the next slice, and times itself. 0 in the last slice.

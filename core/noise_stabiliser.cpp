@@ -8,7 +8,6 @@
 namespace quell {
 namespace {
 
-constexpr int kCurveSteps = 256;
 /// Below this signal, in sigmas, the Rician inverse is a straight line. The exact one is infinitely
 /// steep at zero, and would turn the last trace of noise in the background into blotches.
 constexpr double kRicianKnee = 0.7;
@@ -67,27 +66,6 @@ double rician_variance(double mean) {
   // Only by chance is a mean below that of pure noise, and the skew then lowers the variance too.
   constexpr double kSkewOverVariance = 0.413;
   return 2 + rician_correction()(mean) + kSkewOverVariance * std::min(mean - kRayleighMean, 0.0);
-}
-
-Curve::Curve(const std::vector<double>& x, const std::vector<double>& y)
-    : first_(x.front()), values_(kCurveSteps + 1, y.front()) {
-  if (!(x.back() > first_)) return;
-  steps_per_unit_ = kCurveSteps / (x.back() - first_);
-  std::size_t above = 1;
-  for (int step = 0; step <= kCurveSteps; ++step) {
-    const double at = first_ + step / steps_per_unit_;
-    while (above + 1 < x.size() && x[above] <= at) ++above;
-    const double width = x[above] - x[above - 1];
-    values_[step] = std::lerp(y[above - 1], y[above], width > 0 ? (at - x[above - 1]) / width : 1);
-  }
-}
-
-double Curve::operator()(double x) const {
-  const auto last = static_cast<double>(values_.size() - 1);
-  const double place = std::clamp((x - first_) * steps_per_unit_, 0.0, last);
-  const auto below = static_cast<std::size_t>(std::min(place, last - 1));
-  return values_[below] +
-         (values_[below + 1] - values_[below]) * (place - static_cast<double>(below));
 }
 
 Stabiliser Stabiliser::poisson(double gain, double offset, double read_noise, double sigma) {

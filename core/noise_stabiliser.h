@@ -1,8 +1,8 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
+#include "core/curve.h"
 #include "core/noise_settings.h"
 
 namespace quell {
@@ -12,20 +12,6 @@ constexpr double kRayleighMean = 1.2533141373155003;
 
 /// The variance of a magnitude whose mean is `mean`, both in units of sigma.
 double rician_variance(double mean);
-
-/// Straight lines between values at equal steps, and level beyond the ends.
-class Curve {
- public:
-  Curve() = default;
-  /// Through the given points, whose `x` must not fall.
-  Curve(const std::vector<double>& x, const std::vector<double>& y);
-
-  double operator()(double x) const;
-
- private:
-  double first_ = 0, steps_per_unit_ = 0;
-  std::vector<double> values_{0, 0};
-};
 
 /// Takes one channel's values to where the noise is even, and denoised values back without bias.
 class Stabiliser {

@@ -8,6 +8,7 @@
 
 #include "core/error.h"
 #include "core/image.h"
+#include "core/noise_brightness.h"
 
 namespace quell {
 namespace {
@@ -68,6 +69,19 @@ double range_of(const std::vector<double>& values) {
   return 0;
 }
 
+/// Where the noise grows with the brightness, the flattest patches are merely the darkest.
+void raise_to_median_brightness(NoiseLevel& noise, const PatchSample& sample) {
+  // With correlated noise, texture would be mistaken for such growth.
+  if (noise.sigma() == 0 || noise.correlation() != 0) return;
+  const std::optional<Curve> sigma_at = sigma_by_brightness(sample, noise);
+  if (!sigma_at) return;
+  std::vector<double> means(sample.patches.size());
+  std::ranges::transform(sample.patches, means.begin(), &Patch::mean);
+  const double typical = (*sigma_at)(median_of(means));
+  noise.grows_with_brightness = typical > 1.1 * noise.sigma();
+  if (noise.grows_with_brightness) noise.scale_to(typical);
+}
+
 void check_noise_region(const Region& region, const Shape& sizes) {
   const Region spatial{{.z = region.origin.z, .y = region.origin.y, .x = region.origin.x},
                        {.z = region.size.z, .y = region.size.y, .x = region.size.x}};
@@ -96,6 +110,7 @@ Survey survey(const Source& source, const std::optional<Region>& noise_region) {
     channel.noise =
         noise_region ? measure_noise(sample_channel(source, *noise_region, c, kSurveyBudget), true)
                      : measure_noise(sample, false);
+    if (!noise_region) raise_to_median_brightness(channel.noise, sample);
     for (double& level : channel.noise.spectrum) level = rounded(level);
     channel.noise.slice_correlation = rounded(channel.noise.slice_correlation);
     channel.sigma = channel.noise.sigma();

@@ -15,6 +15,7 @@ add_executable(quell
   json_output.cpp
   main.cpp
   methods.cpp
+  noise_output.cpp
   noise_region.cpp
   output.cpp
   progress_bar.cpp

@@ -55,7 +55,13 @@ void run(const JobFlags& flags, const std::string& output_path, const std::stop_
   report.seconds.write += finishing.seconds();
   for (const std::string& message : report.messages) tell(message);
   if (report_file) report_file->commit(to_json(report));
-  if (!flags.quiet) tell(summary(report, output_path));
+  if (flags.quiet) return;
+  if (const NoiseSettings& noise = report.recipe.noise; noise.model == NoiseModel::poisson) {
+    tell(fmt::format("Photon noise: gain {:.4g}; offset {:.6g}; read noise {:.4g}.",
+                     fmt::join(noise.gain, ", "), fmt::join(noise.offset, ", "),
+                     fmt::join(noise.read_noise, ", ")));
+  }
+  tell(summary(report, output_path));
 }
 
 }  // namespace

@@ -1,14 +1,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <functional>
 #include <memory>
 #include <nlohmann/json.hpp>
 
 #include "app/cli/input.h"
+#include "app/cli/noise_output.h"
 #include "app/cli/noise_region.h"
 #include "core/image.h"
-#include "core/survey.h"
 
 namespace quell::cli {
 namespace {
@@ -19,7 +18,7 @@ struct Settings {
   std::string input;
   ReadOptions reading;
   std::optional<Crop> noise_region;
-  bool json = false, noise = false;
+  bool json = false, noise = false, noise_fit = false;
 };
 
 Index bytes_in(const ImageInfo& info) { return info.sizes.count() * size_of(info.dtype); }
@@ -35,23 +34,15 @@ bool is_quick_to_survey(const ImageFile& file) {
   return bytes / planes * std::min<Index>(planes, 16) <= kPlainBytes;
 }
 
-/// Null without a survey, and a list where there are several channels.
-template <class Figure>
-Json by_channel(const Survey& channels, Figure figure) {
-  Json list;
-  for (const ChannelSurvey& channel : channels) list.push_back(std::invoke(figure, channel));
-  return channels.size() == 1 ? list[0] : list;
-}
-
-Json noise_area(const ChannelSurvey& channel) {
-  Json patches = Json::array();
-  for (const auto& [at, size] : channel.noise.area) {
-    patches.push_back(
-        {{"t", at.t},
-         {"region",
-          to_text(Crop{{{at.x, at.x + size.x}, {at.y, at.y + size.y}, {at.z, at.z + size.z}}})}});
+NoiseFindings noise_of(const ImageFile& file, const Settings& settings) {
+  std::optional<Region> region;
+  if (settings.noise_region) region = region_of(*settings.noise_region, file.info().sizes);
+  if (!(settings.noise || settings.noise_fit || region || is_quick_to_survey(file))) return {};
+  NoiseFindings noise{survey(file, region)};
+  for (Index c = 0; c < std::ssize(noise.channels) && settings.noise_fit; ++c) {
+    noise.fits.push_back(fit_poisson(file, c, noise.channels[c].noise));
   }
-  return patches;
+  return noise;
 }
 
 bool has_spacing(const ImageInfo& info) { return info.spacing != Spacing{}; }
@@ -63,7 +54,7 @@ Json or_null(const std::optional<T>& value) {
 
 Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
-void print_json(const ImageFile& file, const Survey& noise) {
+void print_json(const ImageFile& file, const NoiseFindings& noise) {
   const ImageInfo& info = file.info();
   const FileDetails& details = file.details();
   const auto& [t, c, z, y, x] = info.sizes;
@@ -73,32 +64,26 @@ void print_json(const ImageFile& file, const Survey& noise) {
     choices.push_back({{"name", choice.name}, {"description", choice.description}});
   }
   const std::string recipe = stored_recipe(info);
-  const Json json{
-      {"sizes", {{"t", t}, {"c", c}, {"z", z}, {"y", y}, {"x", x}}},
-      {"dtype", name_of(info.dtype)},
-      {"spacing", has_spacing(info)
-                      ? Json::array({or_null(step[0]), or_null(step[1]), or_null(step[2])})
-                      : Json()},
-      {"unit", or_null(info.unit)},
-      {"scaling", info.scaling == Scaling{}
-                      ? Json()
-                      : Json{{"slope", info.scaling.slope}, {"intercept", info.scaling.intercept}}},
-      {"frame_interval", or_null(frame_interval(info))},
-      {"rgb", info.rgb},
-      {"alpha", info.alpha},
-      {"file_format", details.format},
-      {"axes", details.axes},
-      {"bytes", bytes_in(info)},
-      {"dataset", or_null(details.dataset)},
-      {"datasets", choices},
-      {"noise_sigma", by_channel(noise, &ChannelSurvey::sigma)},
-      {"noise_correlation",
-       by_channel(noise, [](const auto& one) { return one.noise.correlation(); })},
-      {"noise_slice_correlation",
-       by_channel(noise, [](const auto& one) { return one.noise.slice_correlation; })},
-      {"noise_area", by_channel(noise, noise_area)},
-      {"recipe", recipe.empty() ? Json() : Json::parse(recipe)},
-      {"notes", details.notes}};
+  Json json{{"sizes", {{"t", t}, {"c", c}, {"z", z}, {"y", y}, {"x", x}}},
+            {"dtype", name_of(info.dtype)},
+            {"spacing", has_spacing(info)
+                            ? Json::array({or_null(step[0]), or_null(step[1]), or_null(step[2])})
+                            : Json()},
+            {"unit", or_null(info.unit)},
+            {"scaling", info.scaling == Scaling{} ? Json()
+                                                  : Json{{"slope", info.scaling.slope},
+                                                         {"intercept", info.scaling.intercept}}},
+            {"frame_interval", or_null(frame_interval(info))},
+            {"rgb", info.rgb},
+            {"alpha", info.alpha},
+            {"file_format", details.format},
+            {"axes", details.axes},
+            {"bytes", bytes_in(info)},
+            {"dataset", or_null(details.dataset)},
+            {"datasets", choices},
+            {"recipe", recipe.empty() ? Json() : Json::parse(recipe)},
+            {"notes", details.notes}};
+  json.update(to_json(noise));
   fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
 }
 
@@ -111,7 +96,7 @@ std::string spacing_text(const ImageInfo& info) {
   return fmt::format("{} {}", fmt::join(steps, " × "), info.unit.empty() ? "(no unit)" : info.unit);
 }
 
-void print_table(const ImageFile& file, const Survey& noise) {
+void print_table(const ImageFile& file, const NoiseFindings& noise) {
   const ImageInfo& info = file.info();
   const FileDetails& details = file.details();
   const auto row = [](std::string_view label, const std::string& text) {
@@ -131,11 +116,7 @@ void print_table(const ImageFile& file, const Survey& noise) {
   row("Spacing", spacing_text(info));
   if (const auto seconds = frame_interval(info))
     row("Frames", fmt::format("every {:g} s", *seconds));
-  if (noise.empty()) row("Noise", "not measured, since that may be slow; add --noise");
-  for (std::size_t c = 0; c < noise.size(); ++c) {
-    const std::string which = noise.size() > 1 ? fmt::format("channel {}: ", c + 1) : "";
-    row(c == 0 ? "Noise" : "", which + describe(noise[c].noise));
-  }
+  row("Noise", fmt::to_string(fmt::join(describe(noise), "\n          ")));
   row("Recipe", stored_recipe(info));
   for (const Choice& choice : details.choices) {
     if (choice.name != details.dataset) row("Also", choice.name + " (" + choice.description + ")");
@@ -144,10 +125,7 @@ void print_table(const ImageFile& file, const Survey& noise) {
 
 void show(const Settings& settings) {
   const auto file = open_input(settings.input, settings.reading);
-  std::optional<Region> region;
-  if (settings.noise_region) region = region_of(*settings.noise_region, file->info().sizes);
-  const bool measures = settings.noise || region || is_quick_to_survey(*file);
-  (settings.json ? print_json : print_table)(*file, measures ? survey(*file, region) : Survey());
+  (settings.json ? print_json : print_table)(*file, noise_of(*file, settings));
 }
 
 }  // namespace
@@ -160,6 +138,8 @@ Command info_command() {
       {positional("IN", "A file, a folder of slices or a pattern in quotes", settings->input),
        switch_option("--json", "Print JSON", settings->json),
        switch_option("--noise", "Measure the noise even where that is slow", settings->noise),
+       switch_option("--noise-fit", "Show how the noise grows with the brightness",
+                     settings->noise_fit),
        noise_region_option(settings->noise_region)},
       [settings](const std::stop_token&) { show(*settings); }};
   add_read_options(command.options, settings->reading);

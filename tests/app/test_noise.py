@@ -67,8 +67,18 @@ def test_despeckle_alone_changes_only_the_specks() -> None:
 
 @pytest.mark.skipif(not REAL_FILES.exists(), reason="the real files are not here")
 def test_the_noise_of_reconstructed_ct_is_measured_in_full() -> None:
-    quell("denoise", REAL_FILES / "noisy/ct_phantom", "out.npy", "--report", "report.json")
+    quell(
+        "denoise",
+        REAL_FILES / "noisy/ct_phantom",
+        "out.npy",
+        "--report",
+        "report.json",
+        "--dtype",
+        "float32",
+    )
     report = read_json("report.json")
-    # The finest scale alone reads 6.
-    assert 14 < report["noise_sigma"] < 30
-    assert report["parameters"]["lambda"] > 14
+    quell("convert", REAL_FILES / "noisy/ct_phantom", "in.npy", "--dtype", "float32")
+    air = np.s_[:, 8:40, 240:272]
+    before, after = np.load("in.npy")[air].std(), np.load("out.npy")[air].std()
+    assert report["noise_sigma"] == pytest.approx(before, rel=0.2)
+    assert after < before / 3

@@ -43,6 +43,9 @@ class Bench:
                 continue
             picture = Image.open(path)
             values = np.asarray(picture.convert("L") if self.options.grey else picture) / 255
+            if self.options.side:
+                top, left = (np.array(values.shape[:2]) - self.options.side) // 2
+                values = values[top : top + self.options.side, left : left + self.options.side]
             in_colour = values.ndim == 3
             clean = np.moveaxis(values, 2, 0) if in_colour else values
             yield Subject(self, path.stem, clean, "CYX" if in_colour else "YX")
@@ -230,6 +233,7 @@ def main() -> None:
     )
     parser.add_argument("--photographs", type=Path, default=ROOT.parent / "shared/files/real/clean")
     parser.add_argument("--grey", action="store_true", help="turn colour photographs to grey")
+    parser.add_argument("--side", type=int, help="keep only a square from their middle")
     parser.add_argument("--only", nargs="+", help="names of images, such as camera or phantom")
     parser.add_argument("--phantom", type=int, default=128, help="its side")
     parser.add_argument("--methods", nargs="+", default=["fgp-tv"])

@@ -30,7 +30,10 @@ class Automatic : public OnEachDevice {
     const auto truth = values_of(clean);
     const Solved solved = solve(backend(), noisy, recipe);
     Recipe other{.method = recipe.method};
-    const double found = lambda_of(solved.report.recipe) / lambda_of(resolve({&noisy, other, method_named(other.method).needs_guide ? &noisy : nullptr}));
+    const double found =
+        lambda_of(solved.report.recipe) /
+        lambda_of(
+            resolve({&noisy, other, method_named(other.method).needs_guide ? &noisy : nullptr}));
     double least = INFINITY;
     for (int step = -4; step <= 4; ++step) {
       other.strength = found * std::pow(1.2, step);
@@ -45,7 +48,8 @@ TEST_P(Automatic, ComesCloseToTheBestLambda) {
   for (const Sample& sample : samples()) {
     const Image clean = make_sample(sample.id, kPlane);
     for (const double sigma : {0.02, 0.1}) {
-      EXPECT_LT(loss(clean, add_noise(clean, {.sigma = sigma}), {.auto_lambda = true}), 0.2) << sample.id << ' ' << sigma;
+      EXPECT_LT(loss(clean, add_noise(clean, {.sigma = sigma}), {.auto_lambda = true}), 0.2)
+          << sample.id << ' ' << sigma;
     }
   }
 }
@@ -69,7 +73,11 @@ TEST_P(Automatic, WorksOnCropsOfALargeVolume) {
 TEST_P(Automatic, TheDefaultAndTheSearchAllowForBlurredNoise) {
   const Image clean = make_sample("spheres", {.y = 256, .x = 256});
   const Image noisy = add_noise(clean, {NoiseKind::correlated, 0.1});
-  EXPECT_LT(loss(clean, noisy, {}), 1);
+  const auto error = [&](const Recipe& recipe) {
+    return rms_difference(solve(backend(), noisy, recipe).values, values_of(clean));
+  };
+  const double finest = survey(noisy)[0].noise.spectrum.back();
+  EXPECT_GT(20 * std::log10(error(recipe_of("fgp-tv", {{"lambda", 0.7 * finest}})) / error({})), 3);
   EXPECT_LT(loss(clean, noisy, {.auto_lambda = true}), 0.3);
 }
 
@@ -94,7 +102,8 @@ TEST_P(Automatic, GivesTheSamePictureAtAnyScaleOrOffset) {
     const Solved plain = solve(backend(), image, {.auto_lambda = automatic});
     for (const auto& [factor, offset] : {std::pair(1e-5, 0.0), {65535, 0}, {6, 60000}}) {
       const Image moved = mapped(image, factor, offset, DType::float64);
-      auto values = solve(backend(), {&moved, {.auto_lambda = automatic}}, {}, DType::float64).values;
+      auto values =
+          solve(backend(), {&moved, {.auto_lambda = automatic}}, {}, DType::float64).values;
       for (double& value : values) value = (value - offset) / factor;
       EXPECT_LT(largest_difference(values, plain.values), 1e-4);
     }
@@ -140,7 +149,8 @@ TEST_P(Automatic, ShowsProgressAndCanBeCancelled) {
   const Image image = add_noise(make_sample("spheres", kPlane), {});
   const Job job{&image, {.auto_lambda = true}};
   std::vector<double> fractions;
-  solve(backend(), job, {.on_progress = [&](const Progress& now) { fractions.push_back(now.fraction); }});
+  solve(backend(), job,
+        {.on_progress = [&](const Progress& now) { fractions.push_back(now.fraction); }});
   EXPECT_TRUE(std::ranges::is_sorted(fractions));
   EXPECT_DOUBLE_EQ(fractions.back(), 1);
 
@@ -150,16 +160,21 @@ TEST_P(Automatic, ShowsProgressAndCanBeCancelled) {
 }
 
 TEST(Crops, StayWithinTheBudgetAndTheImage) {
-  for (const Shape& sizes : {Shape{.y = 700, .x = 333}, {.x = 200000}, {.z = 150000},
-                             {.z = 3, .y = 300, .x = 250}, {.t = 900, .c = 2, .y = 11, .x = 13},
-                             {.z = 51, .y = 70, .x = 49}, {.z = 400, .x = 400}}) {
+  for (const Shape& sizes : {Shape{.y = 700, .x = 333},
+                             {.x = 200000},
+                             {.z = 150000},
+                             {.z = 3, .y = 300, .x = 250},
+                             {.t = 900, .c = 2, .y = 11, .x = 13},
+                             {.z = 51, .y = 70, .x = 49},
+                             {.z = 400, .x = 400}}) {
     const Image image = add_noise(filled(sizes, 0), {});
     for (const bool along_z : {false, true}) {
       const auto crops = representative_crops(image, along_z, 50000);
       const Shape size = crops.empty() ? Shape{} : crops.front().region.size;
       EXPECT_LE(std::ssize(crops) * size.count() / sizes.c, 50000);
       // A column has nothing to smooth slice by slice.
-      EXPECT_GE(std::ssize(crops) * size.count(), along_z || sizes.x > 1 ? 20000 : 0) << describe(sizes);
+      EXPECT_GE(std::ssize(crops) * size.count(), along_z || sizes.x > 1 ? 20000 : 0)
+          << describe(sizes);
       for (const WeightedCrop& crop : crops) {
         EXPECT_EQ(crop.region.size, size);
         EXPECT_TRUE(contains(whole(sizes), crop.region) && contains(crop.region, crop.counted));
@@ -170,16 +185,18 @@ TEST(Crops, StayWithinTheBudgetAndTheImage) {
 
 TEST(NoiseImitator, MatchesTheCorrelationWithinAndBetweenSlices) {
   const Shape sizes{.z = 24, .y = 96, .x = 96};
-  const Image slices = add_noise(filled({.z = 25, .y = 96, .x = 96}, 0), {NoiseKind::correlated, 1});
+  const Image slices =
+      add_noise(filled({.z = 25, .y = 96, .x = 96}, 0), {NoiseKind::correlated, 1});
   const Image noise = painted(sizes, [&](const Position& at) {
     return value_at(slices, at) + value_at(slices, at + Position{.z = 1});
   });
   EXPECT_EQ(survey(slices)[0].noise.slice_correlation, 0);
   const auto real = values_of(noise);
-  const auto made = NoiseImitator::measured(noise, 0, kSurveyBudget).noise_for(real, sizes, 1);
+  const auto made = NoiseImitator::measured(noise, 0, sizes.count()).noise_for(real, sizes, 1);
   for (const Index lag : {Index{0}, Index{1}, Index{2}, sizes.x, sizes.x * sizes.y}) {
     const auto covariance = [&](const std::vector<double>& values) {
-      return std::inner_product(values.begin() + lag, values.end(), values.begin(), 0.0) / static_cast<double>(sizes.count() - lag);
+      return std::inner_product(values.begin() + lag, values.end(), values.begin(), 0.0) /
+             static_cast<double>(sizes.count() - lag);
     };
     EXPECT_NEAR(covariance(made), covariance(real), 0.25) << lag;
   }
@@ -187,12 +204,18 @@ TEST(NoiseImitator, MatchesTheCorrelationWithinAndBetweenSlices) {
 
 TEST(StoredRecipes, KeepEveryNoiseSetting) {
   const Recipe recipe{.auto_lambda = true,
-                      .noise = {NoiseModel::poisson, {3}, {2, 0.1}, {-100}, {1.5},
-                                Region{{.z = 1, .y = 2, .x = 3}, {.z = 1, .y = 20, .x = 30}}, true}};
+                      .noise = {NoiseModel::poisson,
+                                {3},
+                                {2, 0.1},
+                                {-100},
+                                {1.5},
+                                Region{{.z = 1, .y = 2, .x = 3}, {.z = 1, .y = 20, .x = 30}},
+                                true}};
   EXPECT_EQ(recipe_from_json(to_json(recipe)), recipe);
-  EXPECT_EQ(as_command(recipe, "a", "b"),
-            "quell denoise a b --method fgp-tv --lambda auto --noise poisson --gain 2,0.1 "
-            "--noise-sigma 3 --offset -100 --read-noise 1.5 --noise-region 3:33,2:22,1:2 --despeckle");
+  EXPECT_EQ(
+      as_command(recipe, "a", "b"),
+      "quell denoise a b --method fgp-tv --lambda auto --noise poisson --gain 2,0.1 "
+      "--noise-sigma 3 --offset -100 --read-noise 1.5 --noise-region 3:33,2:22,1:2 --despeckle");
 }
 
 }  // namespace

@@ -50,7 +50,8 @@ TEST(Stabiliser, EvensOutPhotonNoiseAndInvertsWithoutBias) {
       Random random(1);
       double mean = 0, square = 0;
       for (int i = 0; i < kDraws; ++i) {
-        const double value = stabiliser.forward(2 * random.poisson(photons) + 100 + read_noise * random.normal());
+        const double value =
+            stabiliser.forward(2 * random.poisson(photons) + 100 + read_noise * random.normal());
         mean += value / kDraws;
         square += value * value / kDraws;
       }
@@ -78,7 +79,8 @@ TEST(NoiseFit, FindsACamerasGainOffsetAndReadNoise) {
     const PoissonFit fit = fit_poisson(image, 0, survey(image)[0].noise);
     EXPECT_NEAR(fit.gain / camera.gain, 1, 0.08);
     const double middle = camera.offset + camera.gain * camera.peak / 3;
-    const double variance = std::pow(camera.gain, 2) * camera.peak / 3 + std::pow(camera.read_noise, 2);
+    const double variance =
+        std::pow(camera.gain, 2) * camera.peak / 3 + std::pow(camera.read_noise, 2);
     EXPECT_NEAR(fit.variance_at(middle) / variance, 1, 0.05);
     EXPECT_NEAR(fit.offset, camera.offset, 0.05 * camera.gain * camera.peak);
     EXPECT_TRUE(std::ranges::is_sorted(fit.points, {}, &MeanVariance::mean));
@@ -123,8 +125,9 @@ TEST(Despeckle, FindsSpecksAndLeavesDetail) {
       plane[at(30 + i, 25 + j)] += 200 * std::exp(-((i - 5) * (i - 5) + (j - 5) * (j - 5)) / 1.3);
     }
   }
-  const std::vector<Index> specks{at(0, 0),  at(5, 5),   at(39, 9),  at(5, 12), at(5, 20), at(6, 20),
-                                  at(5, 21), at(6, 21), at(10, 30), at(12, 30), at(20, 39)};
+  const std::vector<Index> specks{at(0, 0),   at(5, 5),   at(39, 9), at(5, 12),
+                                  at(5, 20),  at(6, 20),  at(5, 21), at(6, 21),
+                                  at(10, 30), at(12, 30), at(20, 39)};
   for (const Index speck : specks) plane[speck] += speck == at(5, 12) ? -30 : 30;
   plane[at(4, 5)] = NAN;
   std::vector<Index> found;
@@ -156,11 +159,15 @@ TEST_P(NoiseModels, PoissonBeatsGaussianAndKeepsThePhotons) {
 }
 
 TEST_P(NoiseModels, RicianRemovesThreeQuartersOfTheBias) {
-  const Image clean = painted({.y = 192, .x = 192}, [](const Position& at) { return at.x < 96 ? 0 : 2; });
+  const Image clean =
+      painted({.y = 192, .x = 192}, [](const Position& at) { return at.x < 96 ? 0 : 2; });
   const Image image = add_noise(clean, {NoiseKind::rician, 1});
-  const Image result = image_of(clean.info().sizes, solve(backend(), image, with_noise({NoiseModel::rician})).values);
+  const Image result = image_of(clean.info().sizes,
+                                solve(backend(), image, with_noise({NoiseModel::rician})).values);
   for (const Index x : {0, 96}) {
-    const auto mean = [&](const Image& of) { return mean_of(read_values<double>(of, {{.x = x}, {.y = 192, .x = 96}})); };
+    const auto mean = [&](const Image& of) {
+      return mean_of(read_values<double>(of, {{.x = x}, {.y = 192, .x = 96}}));
+    };
     EXPECT_LT(std::fabs(mean(result) - mean(clean)), (mean(image) - mean(clean)) / 4);
   }
 }
@@ -194,7 +201,8 @@ TEST_P(NoiseModels, ScaleWithTheImage) {
 }
 
 TEST_P(NoiseModels, LeaveAlphaUnusableValuesAndUnsmoothedChannelsAlone) {
-  const Image scene = painted({.c = 3, .y = 64, .x = 64}, [](const Position& at) { return at.x / 64.0; });
+  const Image scene =
+      painted({.c = 3, .y = 64, .x = 64}, [](const Position& at) { return at.x / 64.0; });
   Image image({.sizes = scene.info().sizes, .alpha = true});
   image.write(whole(scene.info().sizes), Camera{}.expose(scene).data());
   image.samples<float>()[100] = INFINITY;
@@ -204,7 +212,9 @@ TEST_P(NoiseModels, LeaveAlphaUnusableValuesAndUnsmoothedChannelsAlone) {
     recipe.parameters["lambda"] = {2.0, 0.0};
     const Solved solved = solve(backend(), image, recipe);
     EXPECT_EQ(solved.report.non_finite, 1);
-    EXPECT_EQ(std::ranges::count_if(solved.values, [](double value) { return !std::isfinite(value); }), 1);
+    EXPECT_EQ(
+        std::ranges::count_if(solved.values, [](double value) { return !std::isfinite(value); }),
+        1);
     EXPECT_NE(solved.values[99], before[99]);
     EXPECT_TRUE(std::equal(before.begin() + 4096, before.end(), solved.values.begin() + 4096));
   }

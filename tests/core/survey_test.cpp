@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/error.h"
 #include "core/values.h"
@@ -171,6 +172,48 @@ TEST(Survey, MeasuresCorrelatedNoiseInFull) {
   EXPECT_NEAR(found.sigma, 0.1, 0.008);
   // exp(−1 / (4 · 0.75²))
   EXPECT_NEAR(found.noise.correlation(), 0.64, 0.08);
+}
+
+TEST(Survey, MeasuresSlightlyAndHeavilyBlurredNoise) {
+  const Image clean = make_sample("spheres", {.y = 256, .x = 256});
+  const Image white = noise({.y = 266, .x = 266}, 1);
+  for (const double blur : {0.5, 1.0, 1.5}) {
+    std::array<double, 11> weights{};
+    for (int i = 0; i < 11; ++i) weights[i] = std::exp(-(i - 5) * (i - 5) / (2 * blur * blur));
+    const double power = std::inner_product(weights.begin(), weights.end(), weights.begin(), 0.0);
+    const auto blurred = [&](const Image& image, Shape sizes, Index Position::* axis) {
+      return painted(sizes, [&](Position at) {
+        double sum = 0;
+        for (int i = 0; i < 11; ++i, ++(at.*axis)) sum += weights[i] * value_at(image, at);
+        return sum;
+      });
+    };
+    const Image field = blurred(blurred(white, {.y = 266, .x = 256}, &Position::x),
+                                clean.info().sizes, &Position::y);
+    const Image image = changed(field, [&](const Position& at, double value) {
+      return value_at(clean, at) + 0.1 * value / power;
+    });
+    EXPECT_NEAR(survey(image)[0].sigma, 0.1, 0.025) << blur;
+  }
+}
+
+TEST(Survey, GivesPhotonNoiseAtTheMedianBrightness) {
+  const Image ramp = painted({.y = 256, .x = 256}, [](const Position& at) { return at.x / 255.0; });
+  const ChannelSurvey found = survey(add_noise(ramp, {NoiseKind::poisson, 0.1}))[0];
+  EXPECT_TRUE(found.noise.grows_with_brightness);
+  EXPECT_NEAR(found.sigma, 0.1 * std::sqrt(0.5), 0.005);
+}
+
+TEST(Survey, DoesNotTakeGrainOrStripesForNoise) {
+  const Image white = noise({.y = 256, .x = 256}, 1), stripes = noise({.x = 256}, 5, 0, 2);
+  const Image grass_and_sky = changed(white, [](const Position& at, double value) {
+    return at.y < 80 ? 200 + value : 100 + 3 * value;
+  });
+  EXPECT_NEAR(survey(grass_and_sky)[0].sigma, 1, 0.06);
+  const Image striped = changed(white, [&](const Position& at, double value) {
+    return value + value_at(stripes, {.x = at.x});
+  });
+  EXPECT_NEAR(survey(striped)[0].sigma, 1, 0.06);
 }
 
 TEST(Survey, TakesTheNoiseFromAGivenRegion) {

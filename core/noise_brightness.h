@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/curve.h"
+#include "core/noise_level.h"
+
+namespace quell {
+
+/// The noise of the flat patches of one brightness.
+struct MeanVariance {
+  double mean = 0, variance = 0;
+  /// The standard error of `variance`.
+  double error = 0;
+  double third_moment = 0;
+  Index samples = 0;
+};
+
+/// From the flattest patches of each brightness, darkest first. `noise` gives the spectrum's shape.
+std::vector<MeanVariance> noise_by_brightness(const PatchSample& sample, const NoiseLevel& noise);
+
+/// The noise's standard deviation against the brightness; empty unless it surely depends on that.
+std::optional<Curve> sigma_by_brightness(const PatchSample& sample, const NoiseLevel& noise);
+
+}  // namespace quell
