@@ -60,6 +60,11 @@ def opening() -> None:
         os.truncate(name, 25 * 10**9)
         show_time("  refusing its first half", "info", name, status=1)
 
+    np.save("noise.npy", noise(128, 1024, 1024))
+    subprocess.run([QUELL, "convert", "noise.npy", "noise.nii.gz"], check=True)
+    os.truncate("noise.nii.gz", 200 * 10**6)
+    show_time("refusing a .nii.gz cut off at 200 MB", "info", "noise.nii.gz", status=1)
+
 
 def converting() -> None:
     tifffile.imwrite("stack.tif", noise(256, 1024, 1024))

@@ -93,13 +93,16 @@ def test_long_axis_takes_version_two() -> None:
 
 
 def test_large_gzipped_file_in_one_member_or_several() -> None:
-    values = noise((2, 3, 1000, 1000)) >> 12
+    values = noise((2, 3, 1000, 1000))
     np.save("a.npy", values)
     convert("a.npy", "a.nii.gz", "--axes", "CZYX")
     plain = gzip.decompress(Path("a.nii.gz").read_bytes())
     same(np.frombuffer(plain, "uint16", offset=352).reshape(values.shape), values)
     Path("b.nii.gz").write_bytes(gzip.compress(plain[:999], 1) + gzip.compress(plain[999:], 1))
     same(read("b.nii.gz", "--crop", "5:9,900:,2:"), values[:, 2, 900:, 5:9])
+    for name in ("a.nii.gz", "b.nii.gz"):
+        Path("cut.gz").write_bytes(Path(name).read_bytes()[:-5000])
+        assert "truncated" in refusal("cut.gz")
 
 
 def test_wrong_gzip_checksum() -> None:

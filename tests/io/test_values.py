@@ -116,12 +116,24 @@ def test_nan_and_infinity_are_kept_or_counted() -> None:
     assert np.argwhere(tifffile.imread("c.tif") != 1).tolist() == [[3, 4, 5], [20, 21, 22]]
 
 
+def test_nan_and_infinity_do_not_spread_in_denoising() -> None:
+    """Pitfall 20."""
+    values = noise((32, 32, 32), "float32")
+    values[3, 4, 5], values[20, 21, 22] = np.nan, np.inf
+    tifffile.imwrite("a.tif", values)
+    assert "2 values" in run("denoise", "a.tif", "b.tif", "--device", "cpu").stderr
+    result = tifffile.imread("b.tif")
+    assert np.argwhere(~np.isfinite(result)).tolist() == [[3, 4, 5], [20, 21, 22]]
+
+
 def test_eight_bits_stay_eight_bits() -> None:
     """Pitfall 21; io_test.cpp has the predicted size."""
     tifffile.imwrite("a.tif", noise((50, 60), "uint8"))
     convert("a.tif", "b.tif")
     same(tifffile.imread("b.tif"), noise((50, 60), "uint8"))
     assert "uint8, 3 kB in all" in run("info", "a.tif").stdout
+    run("denoise", "a.tif", "c.tif", "--device", "cpu")
+    assert tifffile.imread("c.tif").dtype == "uint8"
 
 
 def test_scale_is_applied_where_readers_would_overlook_it() -> None:
