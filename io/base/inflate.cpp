@@ -65,12 +65,13 @@ class Gunzipped final : public Bytes {
     }
     const std::scoped_lock lock(mutex_);
     required_ = end;
-    // A whole file of one member ends with its length. Any other is inflated to be sure, unless that
-    // would be slow and the length is far off.
+    // A whole file of one member ends with its length. Any other is inflated to be sure, unless
+    // that would be slow and the length is far off.
     const auto stated = get<std::uint32_t>(file_->text(file_->size() - 4, 4), 0);
     const std::uint32_t spare = stated - static_cast<std::uint32_t>(end);
     if (spare == 0) return;
-    if (file_->size() > kQuickToInflate && spare > kQuickToInflate && stated != 0 && has_one_member()) {
+    if (file_->size() > kQuickToInflate && spare > kQuickToInflate && stated != 0 &&
+        has_one_member()) {
       refuse("it is truncated, since its gzip stream does not end with the length of its contents");
     }
     seek(end);
