@@ -66,7 +66,11 @@ void for_each_job(const std::vector<std::string>& methods, const std::vector<Sha
     for (const std::string& id : methods) {
       const Method& method = method_named(id);
       if (!method.couples_channels) {
-        visit(Job{&grey, {id}, method.needs_guide ? &grey : nullptr, {}, surveyed, surveyed});
+        visit(Job{.input = &grey,
+                  .recipe = {id},
+                  .guide = method.needs_guide ? &grey : nullptr,
+                  .survey = surveyed,
+                  .guide_survey = surveyed});
       } else if (sizes.z == 1) {
         const Image colour = noisy_blocks({sizes.t, 3, 1, sizes.y, sizes.x});
         visit(Job{&colour, {id}});

@@ -30,8 +30,11 @@ TEST_P(Schedule, MatchesOneSweepForEachStageOnOddShapes) {
       recipe.spacing = {1, 1 + 0.25 * (trial / 2 % 2), 1 + 0.5 * (trial / 4 % 2)};
       const Image input = noisy_image(sizes, random()), guide = noisy_image(sizes, random());
       const Survey known(sizes.c, {.median = 0.5, .range = 1, .sigma = 0.08});
-      const Job job{&input, recipe, method_named(recipe.method).needs_guide ? &guide : nullptr,
-                    {},     known,  known};
+      const Job job{.input = &input,
+                    .recipe = recipe,
+                    .guide = method_named(recipe.method).needs_guide ? &guide : nullptr,
+                    .survey = known,
+                    .guide_survey = known};
       if (const auto expected = solve_plainly(job)) {
         EXPECT_TRUE(agree(solve(backend(), job, {.history = false}), *expected))
             << label_of(recipe, sizes);
