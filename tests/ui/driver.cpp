@@ -3,7 +3,6 @@
 #include <QAbstractButton>
 #include <QApplication>
 #include <QComboBox>
-#include <QDialog>
 #include <QLineEdit>
 #include <QSettings>
 
@@ -40,6 +39,11 @@ QWidget& Driver::usable(const QString& name) {
   QWidget& widget = find_widget(name);
   if (!widget.isVisible() || !widget.isEnabled()) throw Error("Cannot use " + name.toStdString());
   return widget;
+}
+
+QString Driver::text(const QString& name) {
+  const QWidget& widget = find(name);
+  return widget.property(widget.inherits("QPlainTextEdit") ? "plainText" : "text").toString();
 }
 
 bool Driver::sees(const QString& name) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QDialog>
 #include <QTest>
 
 #include "tests/ui/fixtures.h"
@@ -17,7 +18,7 @@ class Driver {
   Widget& find(const QString& name) {
     return dynamic_cast<Widget&>(find_widget(name));
   }
-  QString text(const QString& name) { return find(name).property("text").toString(); }
+  QString text(const QString& name);
   bool sees(const QString& name);
   /// The one that is in front. Waits for it.
   QDialog& dialog();

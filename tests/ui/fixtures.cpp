@@ -21,10 +21,11 @@ class StagedBackend : public Backend {
   std::string description() const override { return cpu_->description(); }
   Index free_memory() const override { return cpu_->free_memory(); }
   Index memory_needed(const Problem& problem) const override {
+    // Every job asks this, even one whose solver is at hand.
+    if (failing_) throw std::runtime_error(StagedDevices::kFailure);
     return cpu_->memory_needed(problem);
   }
   std::unique_ptr<Solver> make_solver(const Problem& problem) override {
-    if (failing_) throw std::runtime_error(StagedDevices::kFailure);
     return cpu_->make_solver(problem);
   }
   std::unique_ptr<Array> make_array(Index length) override { return cpu_->make_array(length); }

@@ -20,7 +20,8 @@ void WindowTest::exports_eight_bits_as_eight_bits() {
   open_blocks({.sizes = {1, 1, 5, 200, 200}, .dtype = DType::uint8}, "eight.tif");
   // With only a preview on screen, this runs first.
   user_->click("export-tool");
-  user_->dialog();
+
+  QCOMPARE(user_->dialog().focusWidget()->objectName(), "export-path");
   const QString plan = user_->text("export-plan");
   user_->click("dialog-accept");
   user_->settle();

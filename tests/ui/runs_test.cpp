@@ -32,6 +32,7 @@ TEST_F(DocumentTest, MayBeDestroyedWhileEveryWorkerIsBusy) {
   start_endless_run();
   document.start_sweep(SweepKind::lambda);
   document.open_sample("julia");
+  document.device_status().look();
   EXPECT_FALSE(document.idle());
 }
 
@@ -86,6 +87,17 @@ TEST_F(DocumentTest, TakingARunsSettingsLeavesDefaultsFree) {
   run();
   document.adopt(document.shown_run()->report.recipe);
   EXPECT_EQ(document.recipe(), typed);
+}
+
+TEST_F(DocumentTest, RecipeWithAnAutomaticLambdaStartsTheSearch) {
+  open(noisy_blocks({.sizes = {1, 1, 1, 64, 64}}));
+  document.set_visible({whole(document.input()->sizes())});
+  document.adopt({.auto_lambda = true, .strength = 2, .noise = {.despeckle = true}});
+  settle();
+  run();
+  EXPECT_DOUBLE_EQ(
+      std::get<double>(document.shown_run()->report.recipe.parameters.at("lambda").at(0)),
+      2 * document.risk_curves().at(0).lambda);
 }
 
 TEST_F(DocumentTest, ResidualIsTheInputLessTheResult) {

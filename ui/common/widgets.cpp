@@ -33,6 +33,16 @@ QLabel* problem_label(const QString& name) {
   return label;
 }
 
+QPlainTextEdit* text_box(const QString& name) {
+  auto* box = named<QPlainTextEdit>(name);
+  box->setReadOnly(true);
+  box->setFrameShape(QFrame::NoFrame);
+  box->viewport()->setAutoFillBackground(false);
+  box->viewport()->setBackgroundRole(QPalette::Window);
+  box->document()->setDocumentMargin(0);
+  return box;
+}
+
 void say(QLabel* label, const QString& text) {
   label->setText(text);
   label->setVisible(!text.isEmpty());
@@ -100,21 +110,30 @@ void fill_table(QTableWidget* table, const QList<QStringList>& rows) {
   }
 }
 
-FormDialog::FormDialog(QWidget* parent, const QString& title, const QString& verb)
-    : QDialog(parent), form_(new QFormLayout), problem_(problem_label("dialog-problem")) {
+FormDialog::FormDialog(QWidget* parent, const QString& title, QString verb)
+    : QDialog(parent),
+      form_(new QFormLayout),
+      problem_(problem_label("dialog-problem")),
+      verb_(std::move(verb)) {
   setWindowTitle(title);
   setAttribute(Qt::WA_DeleteOnClose);
-  auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
-  buttons->button(QDialogButtonBox::Ok)->setText(verb);
-  buttons->button(QDialogButtonBox::Ok)->setObjectName("dialog-accept");
-  connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
-  connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
   auto* layout = new QVBoxLayout(this);
   layout->addLayout(form_);
   layout->addWidget(problem_);
-  layout->addWidget(buttons);
-  layout->addStrut(fontMetrics().averageCharWidth() * 70);
+  layout->addStrut(fontMetrics().averageCharWidth() * 80);
   layout->setSizeConstraint(QLayout::SetFixedSize);
+}
+
+void FormDialog::open() {
+  // The buttons come last, so that the focus starts in the form.
+  auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
+  buttons->button(QDialogButtonBox::Ok)->setText(verb_);
+  buttons->button(QDialogButtonBox::Ok)->setObjectName("dialog-accept");
+  connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
+  connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
+  layout()->addWidget(buttons);
+  QDialog::open();
+  if (focusWidget() == nullptr) focusNextChild();
 }
 
 void FormDialog::accept() {

@@ -6,6 +6,7 @@
 #include <QDialog>
 #include <QFormLayout>
 #include <QLabel>
+#include <QPlainTextEdit>
 #include <QPushButton>
 #include <QTableWidget>
 #include <functional>
@@ -27,6 +28,8 @@ QLabel* plain_label(const QString& name, const QString& text = {});
 QLabel* hint_label(const QString& name, const QString& text = {});
 /// The same in red.
 QLabel* problem_label(const QString& name);
+/// For text of any length, which scrolls where a label would stretch the window.
+QPlainTextEdit* text_box(const QString& name);
 /// Hides the label while there is nothing to say.
 void say(QLabel* label, const QString& text);
 
@@ -45,8 +48,9 @@ void fill_table(QTableWidget* table, const QList<QStringList>& rows);
 /// A form with a line for problems and two buttons. It deletes itself when closed.
 class FormDialog : public QDialog {
  public:
-  FormDialog(QWidget* parent, const QString& title, const QString& verb);
+  FormDialog(QWidget* parent, const QString& title, QString verb);
 
+  void open() final;
   void accept() final;
 
  protected:
@@ -55,6 +59,9 @@ class FormDialog : public QDialog {
 
   QFormLayout* form_;
   QLabel* problem_;
+
+ private:
+  QString verb_;
 };
 
 }  // namespace quell::ui

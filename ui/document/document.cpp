@@ -26,7 +26,11 @@ std::function<void()> Document::announcer(Change change) {
 
 void Document::warn(const std::vector<std::string>& sentences) const {
   if (sentences.empty()) return;
-  listener_.notice({Notice::Kind::warning, fmt::to_string(fmt::join(sentences, " "))});
+  // There may be one for each of a hundred channels.
+  const std::size_t shown = std::min<std::size_t>(sentences.size(), 5);
+  std::string text = fmt::to_string(fmt::join(std::span(sentences).first(shown), " "));
+  if (shown < sentences.size()) text += fmt::format(" And {} more.", sentences.size() - shown);
+  listener_.notice({Notice::Kind::warning, text});
 }
 
 std::optional<Activity> Document::activity() const {

@@ -1,5 +1,6 @@
 #include <QCheckBox>
 #include <QComboBox>
+#include <QLineEdit>
 
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
@@ -58,13 +59,16 @@ QComboBox* make_device_choice(Session& session) {
 }
 
 QWidget* make_guide_row(Session& session, const Actions& actions) {
-  QLabel* name = plain_label("guide-name");
+  auto* name = named<QLineEdit>("guide-name");
+  name->setReadOnly(true);
+  name->setPlaceholderText("none");
   auto* row = new QWidget;
-  row->setLayout(row_of({name, button_for(actions.open_guide, "Choose…")}, 0));
+  row->setLayout(row_of({new QLabel("Guide"), name, button_for(actions.open_guide, "Choose…")}, 1));
   session.watch({Change::settings}, [&document = session.document(), name, row] {
     row->setVisible(method_named(document.recipe().method).needs_guide);
-    name->setText("Guide: " + (document.guide() ? qt(document.guide()->name) : "none"));
-    name->setToolTip(as_tip(name->text()));
+    name->setText(document.guide() ? qt(document.guide()->name) : "");
+    name->setCursorPosition(0);
+    name->setToolTip(document.guide() ? as_tip(qt(document.guide()->origin->path)) : "");
   });
   return row;
 }

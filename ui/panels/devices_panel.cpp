@@ -32,8 +32,7 @@ QString timing_text(const std::optional<SelfTestTiming>& timing) {
 
 QWidget* make_devices_panel(Session& session) {
   DeviceStatus& status = session.document().device_status();
-  QLabel* devices = plain_label("devices");
-  devices->setAlignment(Qt::AlignTop);
+  QPlainTextEdit* devices = text_box("devices");
   QLabel* outcome = plain_label("self-test-outcome");
   auto* start = named<QPushButton>("self-test", "Self-Test");
   start->setToolTip("Checks each reduction and transfer against a plain loop, and times it");
@@ -50,7 +49,7 @@ QWidget* make_devices_panel(Session& session) {
   layout->addWidget(table, 3);
 
   session.watch({Change::devices}, [=, &status] {
-    devices->setText(devices_text(status));
+    devices->setPlainText(devices_text(status));
     start->setEnabled(!status.busy());
     QList<QStringList> rows;
     int passed = 0;

@@ -72,8 +72,7 @@ QString noise_text(const Document& document) {
 
 QWidget* make_noise_panel(Session& session) {
   Document& document = session.document();
-  QLabel* text = plain_label("noise-level");
-  text->setAlignment(Qt::AlignTop);
+  QPlainTextEdit* text = text_box("noise-level");
   auto* area = named<QCheckBox>("noise-area-switch", "Show where it was measured");
   auto* here = named<QPushButton>("noise-in-region", "Measure in Region");
   here->setToolTip(
@@ -113,7 +112,7 @@ QWidget* make_noise_panel(Session& session) {
     panel->setEnabled(document.input() != nullptr);
     if (!document.input()) return;
     const auto& selection = document.selection();
-    text->setText(noise_text(document));
+    text->setPlainText(noise_text(document));
     area->setChecked(document.view().noise_area);
     here->setEnabled(selection && selection->kind == Selection::Kind::region);
     anywhere->setEnabled(document.recipe().noise.region.has_value());

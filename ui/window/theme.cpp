@@ -3,6 +3,7 @@
 #include <QApplication>
 #include <QPalette>
 #include <QProxyStyle>
+#include <QStyleOption>
 
 namespace quell::ui {
 namespace {
@@ -16,6 +17,18 @@ class PlainFusion : public QProxyStyle {
     return hint == SH_DialogButtonBox_ButtonsHaveIcons
                ? 0
                : QProxyStyle::styleHint(hint, option, widget, data);
+  }
+
+  void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
+                     const QWidget* widget) const override {
+    const auto* box = qstyleoption_cast<const QStyleOptionButton*>(option);
+    if (box == nullptr || (element != PE_IndicatorCheckBox && element != PE_IndicatorRadioButton)) {
+      return QProxyStyle::drawPrimitive(element, option, painter, widget);
+    }
+    // Fusion outlines these in a darkened window colour, which is lost on a dark window.
+    QStyleOptionButton outlined = *box;
+    outlined.palette.setColor(QPalette::Window, QColor(0xc8c8c8));
+    QProxyStyle::drawPrimitive(element, &outlined, painter, widget);
   }
 };
 
