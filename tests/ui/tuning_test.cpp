@@ -138,7 +138,7 @@ void WindowTest::cancels_with_escape() {
   user_->press(Qt::Key_Escape);
   QVERIFY(!user_->sees("progress"));
   // The settings that were too slow must not start again as a preview.
-  QVERIFY(!document().previewing());
+  QVERIFY(!document().previewing() && document().preview_stopped());
   user_->type("iterations-field", "5");
   user_->run();
   QCOMPARE(document().runs().all().size(), 2U);

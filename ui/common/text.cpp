@@ -63,7 +63,8 @@ QString after_title(const Document& document) {
                : QString("Running: iteration %1 of %2").arg(live->iteration).arg(live->iterations);
   }
   if (document.previewing()) return "Preview, updating…";
-  return document.solved().empty() ? "Input (no preview)" : "Preview (approximate)";
+  if (document.solved().empty()) return "Input (no preview)";
+  return document.preview_stopped() ? "Preview, stopped: out of date" : "Preview (approximate)";
 }
 
 }  // namespace quell::ui

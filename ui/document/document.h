@@ -115,6 +115,7 @@ class Document {
   bool preview_enabled() const { return preview_enabled_; }
   void set_preview_enabled(bool enabled);
   bool previewing() const { return previewer_.busy(); }
+  bool preview_stopped() const { return previewer_.stopped(); }
   /// Why the device gave no preview, or empty.
   const std::string& preview_failure() const { return previewer_.failure(); }
 

@@ -115,6 +115,7 @@ void Previewer::request(const Order& order, const std::vector<Region>& regions) 
                                  [&](const Patch& patch) { return contains(patch.valid, region); });
     });
   }
+  stopped_ = false;
   failure_.clear();
   if (missing.empty()) {
     picture_ = solved_;
@@ -127,6 +128,7 @@ void Previewer::request(const Order& order, const std::vector<Region>& regions) 
 }
 
 void Previewer::cancel() {
+  stopped_ = stopped_ || busy();
   failure_.clear();
   worker_.cancel();
 }

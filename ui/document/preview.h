@@ -30,6 +30,8 @@ class Previewer {
 
   const Picture& picture() const { return picture_; }
   bool busy() const { return worker_.busy(); }
+  /// Cancelled part way, so that the picture is not that of the newest request.
+  bool stopped() const { return stopped_; }
   /// Why the newest request gave no picture.
   const std::string& failure() const { return failure_; }
 
@@ -46,6 +48,7 @@ class Previewer {
   Order requested_;
   std::vector<Region> requested_regions_;
   std::string failure_;
+  bool stopped_ = false;
   /// For the worker's thread alone. The order keeps the images alive that the cache was made for.
   Order cached_for_;
   std::optional<SolverCache> cache_;

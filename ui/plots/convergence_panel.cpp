@@ -17,7 +17,7 @@ std::vector<Course> courses_of(const Document& document, const QColor& live_colo
         runs[i].id == document.shown().after || runs[i].id == document.shown().before;
     if (!is_shown && i < std::ssize(runs) - kLatest) continue;
     courses.push_back(course_of(runs[i]));
-    courses.back().look.width = is_shown ? 2.25 : 1;
+    courses.back().look.width = is_shown ? 2.25 : 1.25;
   }
   if (const auto& live = document.live()) {
     courses.push_back({{.name = "Running", .colour = live_colour}, live->history, &live->psnr});

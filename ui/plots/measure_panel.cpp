@@ -25,7 +25,7 @@ Chart profile_of(const Document& document) {
     }
     chart.curves.push_back(curve);
   };
-  add({.name = before_title(document), .colour = Qt::gray, .width = 1}, document.before());
+  add({.name = before_title(document), .colour = Qt::gray, .width = 1.25}, document.before());
   add({.name = after_title(document), .colour = kSecondColour, .width = 2}, document.solved());
   return chart;
 }

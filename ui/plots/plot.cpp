@@ -108,7 +108,7 @@ void draw_chart(QCustomPlot& plot, const Chart& chart, const Look& look) {
     }
   }
   if (across && chart.threshold) {
-    add_graph(chart.threshold_name, QPen(look.ink, 1, Qt::DotLine))
+    add_graph(chart.threshold_name, QPen(look.ink, 1.25, Qt::DotLine))
         ->setData({across->lower, across->upper}, {*chart.threshold, *chart.threshold});
     include(up, *chart.threshold);
   }
