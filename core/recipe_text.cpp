@@ -71,7 +71,7 @@ std::string in_prose(const Value& value) {
 }
 
 std::string how_it_stopped(const Report& report) {
-  const std::string count =
+  std::string count =
       fmt::format("{} iteration{}", report.iterations, report.iterations == 1 ? "" : "s");
   if (report.stop_reason == StopReason::epsilon) {
     return fmt::format("{}, until the relative change fell below {}", count, report.recipe.epsilon);

@@ -90,6 +90,7 @@ void print_json(const ImageFile& file, const NoiseFindings& noise) {
 std::string spacing_text(const ImageInfo& info) {
   if (!has_spacing(info)) return "not stated";
   std::vector<std::string> steps;
+  steps.reserve(info.spacing.size());
   for (int axis = 0; axis < (info.sizes.z > 1 || info.spacing[2] ? 3 : 2); ++axis) {
     steps.push_back(info.spacing[axis] ? fmt::format("{:.7g}", *info.spacing[axis]) : "?");
   }
