@@ -17,6 +17,7 @@ quell_sources(window_tests all
   keeping_test.cpp
   noise_test.cpp
   opening_test.cpp
+  restless_test.cpp
   tuning_test.cpp
   viewing_test.cpp
   window_test.cpp

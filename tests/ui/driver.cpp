@@ -102,7 +102,7 @@ void Driver::press(Qt::Key key, Qt::KeyboardModifiers modifiers) {
 }
 
 void Driver::drag(const QString& name, QPointF from, QPointF to, Qt::MouseButton button) {
-  QWidget& widget = usable(name);
+  QWidget& widget = find(name);
   send_mouse(widget, QEvent::MouseButtonPress, from, button);
   send_mouse(widget, QEvent::MouseMove, (from + to) / 2, button);
   send_mouse(widget, QEvent::MouseMove, to, button);

@@ -24,6 +24,28 @@ TEST_F(DocumentTest, PreviewOfEveryMethodIsNearItsFullResult) {
   EXPECT_THAT(errors, testing::IsEmpty());
 }
 
+TEST_F(DocumentTest, PreviewOfRealFilesIsNearTheFullResult) {
+  const std::filesystem::path real = "../shared/files/real/noisy";
+  if (!std::filesystem::exists(real)) GTEST_SKIP() << "There is no " << real;
+  for (const char* name :
+       {"ct_phantom", "xyzc_16bit__spots.tif", "mt1.nii.gz", "t2.nii.gz",
+        "xyz_8bit__chromosomes.tif", "xy_calibrated_16bit__cells_eres_noisy.tif"}) {
+    document.open({real / name});
+    settle();
+    const Shape& sizes = document.input()->sizes();
+    const Region middle{{0, 0, sizes.z / 2, sizes.y / 3, sizes.x / 3},
+                        {1, 1, 1, sizes.y / 3, sizes.x / 3}};
+    document.set_visible({middle});
+    settle();
+    const std::vector<float> preview = values_of(document.solved(), middle);
+    run();
+    EXPECT_LT(rms_difference(preview, values_of(document.solved(), middle)),
+              0.05 * document.input()->survey[0].sigma)
+        << name;
+  }
+  EXPECT_THAT(errors, testing::IsEmpty());
+}
+
 TEST_F(DocumentTest, PreviewMatchesBesideASliceAHundredTimesBrighter) {
   open(noisy_blocks({.sizes = {1, 1, 8, 48, 48}},
                     [](const Position& at) { return at.z == 3 ? 100 : 1; }));

@@ -60,6 +60,9 @@ class WindowTest : public QObject {
   void asks_before_closing_mid_run();
   void remembers_layout_and_settings();
 
+  // restless_test.cpp
+  void survives_a_restless_user();
+
   // gpu_test.cpp
   void runs_on_a_real_gpu();
 
