@@ -103,4 +103,4 @@ set_source_files_properties(
   base/bytes.cpp base/layout.cpp base/text.cpp formats/dicom/codecs.cpp formats/dicom/elements.cpp
   formats/dicom/pixels.cpp formats/hdf5/lzf.cpp formats/mrc/write.cpp
   formats/png.cpp formats/tiff/pages.cpp formats/tiff/palette.cpp
-  PROPERTIES COMPILE_OPTIONS "-O2;-fopenmp-simd")
+  PROPERTIES COMPILE_OPTIONS "-O3;-fopenmp-simd")

@@ -14,18 +14,19 @@ struct ReadableFormat {
   bool may_be_gzipped = false;
 };
 
-// DICOM comes first, since its preamble may look like a TIFF; the weakest marks come last.
+// The later in a file a mark lies, the likelier another format's samples spell it by chance. But
+// DICOM precedes TIFF, since its preamble may be a TIFF header.
 constexpr auto kFormats = std::to_array<ReadableFormat>({
-    {is_dicom, open_dicom},
-    {is_tiff, open_tiff},
     {is_npy, open_npy, true},
     {is_png, open_png},
     {is_jpeg, open_jpeg},
     {is_webp, open_webp},
     {is_bmp, open_bmp},
+    {is_dicom, open_dicom},
+    {is_tiff, open_tiff},
     {is_nifti, open_nifti, true},
-    {is_hdf5, open_hdf5},
     {is_mrc, open_mrc, true},
+    {is_hdf5, open_hdf5},
     {is_unmarked_mrc, open_mrc, true},
     {is_unmarked_dicom, open_dicom},
 });

@@ -10,7 +10,6 @@ import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -21,20 +20,17 @@ SAVED = Path(__file__).resolve().parents[1] / "data/saved"
 RUNS = 5
 
 
-def seconds(*command: object, status: int = 0, after: Callable[[], object] = lambda: None) -> float:
-    times = []
-    for _ in range(RUNS):
-        start = time.perf_counter()
-        result = subprocess.run(list(map(str, command)), capture_output=True, text=True)
-        times.append(time.perf_counter() - start)
-        if result.returncode != status:
-            raise SystemExit(f"{command} gave {result.returncode}: {result.stderr}")
-        after()
-    return min(times)
+def seconds(*command: object, status: int = 0) -> float:
+    start = time.perf_counter()
+    result = subprocess.run(list(map(str, command)), capture_output=True, text=True)
+    if result.returncode != status:
+        raise SystemExit(f"{command} gave {result.returncode}: {result.stderr}")
+    return time.perf_counter() - start
 
 
 def show_time(label: str, *arguments: object, status: int = 0) -> None:
-    print(f"{label:<52}{1000 * seconds(QUELL, *arguments, status=status):8.0f} ms", flush=True)
+    best = min(seconds(QUELL, *arguments, status=status) for _ in range(RUNS))
+    print(f"{label:<44}{1000 * best:6.0f} ms", flush=True)
 
 
 def noise(*shape: int) -> np.ndarray:
@@ -66,30 +62,34 @@ def opening() -> None:
     show_time("refusing a .nii.gz cut off at 200 MB", "info", "noise.nii.gz", status=1)
 
 
+def seconds_to_write(*command: object) -> float:
+    Path("out").mkdir()
+    taken = seconds(*command)
+    shutil.rmtree("out")
+    return taken
+
+
 def converting() -> None:
-    tifffile.imwrite("stack.tif", noise(256, 1024, 1024))
-    size = Path("stack.tif").stat().st_size
-
-    def empty_output() -> None:
-        shutil.rmtree("out", ignore_errors=True)
-        Path("out").mkdir()
-
-    empty_output()
-    os.sync()
-    copy = seconds("cp", "--reflink=never", "stack.tif", "out/a", after=empty_output)
-    print(f"\n{f'cp of a {size / 1e6:.0f} MB TIFF stack':<52}{size / copy / 1e9:8.2f} GB/s")
-    for source, target in [
-        *[("stack.tif", f"a{ending}") for ending in (".tif", ".npy", ".nii", ".h5", ".mrc", "/")],
-        *[(f"stack{ending}", "a.tif") for ending in (".npy", ".nii", ".h5", ".mrc", "/")],
-    ]:
-        if not Path(source).exists():
-            subprocess.run([QUELL, "convert", "stack.tif", source], check=True, capture_output=True)
-            os.sync()
-        taken = seconds(QUELL, "convert", source, f"out/{target}", after=empty_output)
-        label = f"convert {source} to {target}"
-        print(f"{label:<52}{size / taken / 1e9:8.2f} GB/s, {copy / taken:.2f} of cp", flush=True)
-        if source != "stack.tif":
-            subprocess.run(["rm", "-r", source], check=True)
+    stack = noise(256, 1024, 1024)
+    tifffile.imwrite("stack.tif", stack)
+    print(f"\nA uint16 stack of {stack.nbytes / 1e6:.0f} MB")
+    endings = (".npy", ".nii", ".h5", ".mrc", "/")
+    pairs = [(".tif", ".tif"), *((".tif", to) for to in endings), *((to, ".tif") for to in endings)]
+    for source, target in pairs:
+        if source != ".tif":
+            seconds(QUELL, "convert", "stack.tif", f"stack{source}")
+        os.sync()
+        # The two take turns, so that they meet the same load.
+        copies, conversions = [], []
+        for _ in range(RUNS):
+            copies.append(seconds_to_write("cp", "--reflink=never", "stack.tif", "out/a"))
+            conversions.append(
+                seconds_to_write(QUELL, "convert", f"stack{source}", f"out/a{target}")
+            )
+        speed, share = stack.nbytes / min(conversions) / 1e9, min(copies) / min(conversions)
+        print(f"{f'{source} to {target}':<44}{speed:6.2f} GB/s, {share:.2f} of cp", flush=True)
+        if source != ".tif":
+            seconds("rm", "-r", f"stack{source}")
 
 
 def large() -> None:

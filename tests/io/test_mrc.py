@@ -80,6 +80,16 @@ def test_missing_types_and_channels() -> None:
     assert "one channel" in refusal(SAVED / "rgba.png", target="c.mrc", status=2)
 
 
+@pytest.mark.parametrize("dtype", ["int8", "int16", "uint16", "float32"])
+def test_statistics_of_every_mode(dtype: str) -> None:
+    np.save("a.npy", noise((3, 50, 61), dtype))
+    convert("a.npy", "a.mrc")
+    with mrcfile.open("a.mrc") as file:
+        exact = file.data.astype(float)
+        found = [file.header[field] for field in ("dmin", "dmax", "dmean", "rms")]
+        assert found == pytest.approx([exact.min(), exact.max(), exact.mean(), exact.std()])
+
+
 def test_statistics_leave_out_what_is_not_finite() -> None:
     convert(SAVED / "nan_inf.tif", "a.mrc")
     with mrcfile.open("a.mrc") as file:

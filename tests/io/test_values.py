@@ -57,6 +57,15 @@ def test_float_colour_round_trip(shape: tuple[int, ...], target: str) -> None:
     assert tifffile.TiffFile("c.tif").pages[0].photometric == tifffile.PHOTOMETRIC.RGB
 
 
+@pytest.mark.parametrize("target", ["b.npy", "b.mrc"])
+@pytest.mark.parametrize("mark", [b"DICMDICM", b"\x89HDF\r\n\x1a\n"])
+def test_samples_that_spell_the_mark_of_another_format(mark: bytes, target: str) -> None:
+    values = np.frombuffer(mark * 200, "int8").reshape(40, 40)
+    np.save("a.npy", values)
+    convert("a.npy", target)
+    same(read(target), values)
+
+
 def test_narrow_range_is_not_stretched() -> None:
     """Pitfall 24."""
     values = np.arange(1000, 1100, dtype="uint16").reshape(10, 10)

@@ -20,7 +20,8 @@ std::string default_signal(hid_t file) {
     if (const std::string signal = text_in(group, "signal"); !signal.empty()) return path + signal;
     const std::string next = text_in(group, "default");
     if (next.empty()) break;
-    path = (next.starts_with('/') ? "" : path) + next + '/';
+    if (next.starts_with('/')) path.clear();
+    path += next + '/';
   }
   return "";
 }

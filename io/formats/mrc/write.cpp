@@ -9,28 +9,27 @@ namespace {
 
 using namespace mrc;
 
-/// Of the finite values. Sums are taken about the first one, which keeps a small spread on a large
-/// offset from cancelling.
+/// Of the finite values. Sums of floats are taken about the first one, which keeps a small spread
+/// on a large offset from cancelling.
 class Statistics {
  public:
   template <class T>
   void add(const T* samples, Index count) {
-    constexpr Index kRun = 2048;
-    std::array<float, kRun> values;
-    for (Index done = 0; done < count; done += kRun) {
-      const Index length = std::min(kRun, count - done);
-#pragma omp simd
-      for (Index i = 0; i < length; ++i) {
-        if constexpr (std::is_same_v<T, Half>) {
-          values[i] = static_cast<float>(widen(samples[done + i]));
-        } else {
-          values[i] = static_cast<float>(samples[done + i]);
-        }
+    if constexpr (std::is_integral_v<T> && sizeof(T) <= 2) {
+      for (Index done = 0; done < count; done += kRun) {
+        add_integers(samples + done, std::min(kRun, count - done));
       }
-      if (add_finite(values.data(), length)) continue;
-      const auto* end = std::remove_if(values.data(), values.data() + length,
-                                       [](float value) { return !std::isfinite(value); });
-      if (end != values.data()) add_finite(values.data(), end - values.data());
+    } else {
+      std::array<float, kRun> values;
+      for (Index done = 0; done < count; done += kRun) {
+        const Index length = std::min(kRun, count - done);
+        std::transform(samples + done, samples + done + length, values.begin(),
+                       [](T sample) { return static_cast<float>(widen(sample)); });
+        if (add_finite(values.data(), length)) continue;
+        const auto* end = std::remove_if(values.data(), values.data() + length,
+                                         [](float value) { return !std::isfinite(value); });
+        if (end != values.data()) add_finite(values.data(), end - values.data());
+      }
     }
   }
 
@@ -45,6 +44,28 @@ class Statistics {
   }
 
  private:
+  static constexpr Index kRun = 2048;
+
+  /// Exact, and so taken about 0.
+  template <class T>
+  void add_integers(const T* samples, Index count) {
+    T lowest = samples[0], highest = samples[0];
+    std::int32_t sum = 0;
+    std::uint64_t squares = 0;
+    for (Index i = 0; i < count; ++i) {
+      const T value = samples[i];
+      lowest = std::min(lowest, value);
+      highest = std::max(highest, value);
+      sum += value;
+      squares += static_cast<std::uint32_t>(Index{value} * value);
+    }
+    lowest_ = std::min<float>(lowest_, lowest);
+    highest_ = std::max<float>(highest_, highest);
+    sum_ += sum;
+    squares_ += static_cast<double>(squares);
+    count_ += static_cast<double>(count);
+  }
+
   /// Adds nothing unless all are finite.
   bool add_finite(const float* values, Index count) {
     const double centre = count_ > 0 ? centre_ : values[0];

@@ -16,7 +16,9 @@
 namespace quell::io {
 namespace {
 
-constexpr Index kSamplesOffset = 16;
+/// Right after the header would do, but AMD processors copy at half speed to just past a page's
+/// start.
+constexpr Index kSamplesOffset = 256;
 constexpr Index kDirectoryBytes = 200;
 constexpr double kLargestNumerator = 0xffffffff;
 
@@ -199,7 +201,7 @@ class TiffWriter final : public ArrayWriter {
 
 void plan_pages(WritePlan& plan) {
   ImageInfo& info = plan.info;
-  plan.bytes += kDirectoryBytes * (stack_of(info).counts.count() + 1);
+  plan.bytes += kSamplesOffset + kDirectoryBytes * (stack_of(info).counts.count() + 1);
   if (samples_per_page(info) == 1) info.rgb = info.alpha = false;
 }
 

@@ -9,6 +9,7 @@
 #include "io/formats/formats.h"
 #include "io/formats/tiff/imagej.h"
 #include "io/formats/tiff/ome.h"
+#include "io/recognise.h"
 
 namespace quell::io {
 namespace {
@@ -30,7 +31,7 @@ void copy_array(std::unique_ptr<Reader> (*open)(const Opening&), std::string_vie
   const auto output = create_image(name, image.info());
   copy_image(image, *output);
   output->commit();
-  const Image again = load(*open_image(name));
+  const Image again = naming("read", name, [&] { return load(*open(begin_opening(name))); });
   std::filesystem::remove(name);
   expect(again.info().sizes == image.info().sizes);
   expect(again.info().dtype != image.info().dtype ||
