@@ -6,9 +6,9 @@ namespace quell::gpu {
 
 /// One voxel, straight from the fields in memory. One beyond the image is stood in for by the
 /// nearest.
-template <class Scheme, class Value>
+template <class Scheme>
 struct SweepAt {
-  using V = Value;
+  using V = float;
   using Offset = stencil::Offset;
   static constexpr int kAxes = Scheme::kAxes;
 
@@ -99,7 +99,7 @@ struct SweepAt {
 };
 
 /// Calls `visit(at)` for each of this thread's voxels that lies before column `end`.
-template <class Scheme, class V, class Visit>
+template <class Scheme, class Visit>
 __device__ __forceinline__ void visit_voxels(const SweepArguments& arguments, int end,
                                              Visit visit) {
   const stencil::Grid& grid = arguments.sweep.grid;
@@ -110,8 +110,9 @@ __device__ __forceinline__ void visit_voxels(const SweepArguments& arguments, in
   int y = Scheme::kAxes == 3 ? first % grid.size[1] : 0,
       z = Scheme::kAxes == 3 ? first / grid.size[1] : first;
   Index here = frame * grid.frame_stride() + Index{first} * grid.pitch + x;
+#pragma unroll 1
   for (int row = 0; row < rows; ++row, here += grid.pitch) {
-    visit(SweepAt<Scheme, V>{arguments.sweep, {{x, y, z}}, {}, here});
+    visit(SweepAt<Scheme>{arguments.sweep, {{x, y, z}}, {}, here});
     if (Scheme::kAxes == 2 || ++y == grid.size[1]) {
       y = 0;
       ++z;
@@ -127,7 +128,7 @@ __device__ __forceinline__ const auto& coefficients_of(const SweepArguments& arg
 template <class Scheme, class Stage>
 __global__ __launch_bounds__(kSweepColumns* kSweepRows) void sweep(
     const __grid_constant__ SweepArguments arguments) {
-  visit_voxels<Scheme, float>(arguments, arguments.sweep.grid.pitch, [&](const auto& at) {
+  visit_voxels<Scheme>(arguments, arguments.sweep.grid.pitch, [&](const auto& at) {
     Stage::apply(at, coefficients_of<Scheme>(arguments));
   });
 }
@@ -136,7 +137,7 @@ template <class Scheme>
 __global__ __launch_bounds__(kSweepColumns* kSweepRows) void measure(
     const __grid_constant__ SweepArguments arguments) {
   stencil::Tally<double> tally;
-  visit_voxels<Scheme, double>(arguments, arguments.sweep.grid.size[0], [&](const auto& at) {
+  visit_voxels<Scheme>(arguments, arguments.sweep.grid.size[0], [&](const auto& at) {
     Scheme::measure(at, coefficients_of<Scheme>(arguments), tally);
   });
   tally = fold_block(tally);

@@ -49,8 +49,8 @@ double unitless_strength(const Conditions& conditions) {
   return conditions.sigma > 0 ? conditions.strength : 0;
 }
 
-void default_to(Settings& settings, const std::string& flag, Value value) {
-  settings.try_emplace(flag, std::move(value));
+void default_to(Settings& settings, const std::string& flag, const Value& value) {
+  settings.try_emplace(flag, value);
 }
 
 void complete_tv(Settings& settings, const Conditions& conditions, ByAxes iso, ByAxes aniso) {

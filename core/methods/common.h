@@ -40,7 +40,7 @@ struct ByAxes {
 double nonzero_sigma(const Conditions& conditions);
 /// The strength, or 0 on a noiseless image, for a lambda that has no unit.
 double unitless_strength(const Conditions& conditions);
-void default_to(Settings& settings, const std::string& flag, Value value);
+void default_to(Settings& settings, const std::string& flag, const Value& value);
 /// The norm, then lambda from it.
 void complete_tv(Settings& settings, const Conditions& conditions, ByAxes iso, ByAxes aniso);
 /// Tau, then enough iterations to reach a flow time of 4.

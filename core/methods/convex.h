@@ -102,6 +102,13 @@ QUELL_SHARED V length(const std::array<V, N>& vector) {
   }
 }
 
+template <class Wide, class V, std::size_t N>
+QUELL_SHARED std::array<Wide, N> widened(const std::array<V, N>& vector) {
+  std::array<Wide, N> wide;
+  for (std::size_t i = 0; i < N; ++i) wide[i] = vector[i];
+  return wide;
+}
+
 /// One voxel of a total-variation problem, as a checkpoint sees it.
 template <class At>
 struct TvSample {
@@ -114,13 +121,15 @@ struct TvSample {
 template <int Norm, class At, class V>
 QUELL_SHARED void tally_tv(const At& at, const TvSample<At>& sample, float lambda, float floor,
                            Tally<V>& tally) {
-  const V f = at(0), u = sample.u, z = sample.dual_image;
-  const V penalty = length<Norm>(sample.slope) * lambda;
-  const V clipped = max(z, floor) - z;
-  tally.add_sample(u, f, u - sample.previous_u, at.centre(0));
+  const V f = at(0), u = sample.u;
+  const V distance = sample.u - sample.dual_image,
+          clipped = max(sample.dual_image, floor) - sample.dual_image;
+  const auto slope = widened<V>(sample.slope);
+  const V penalty = length<Norm>(slope) * lambda;
+  tally.add_sample(u, f, sample.u - sample.previous_u, at.centre(0));
   tally.energy = tally.energy + fma((u - f) * (u - f), 0.5F, penalty);
-  tally.gap = tally.gap + fma((u - z) * (u - z) - clipped * clipped, 0.5F,
-                              penalty - dot(sample.slope, sample.p));
+  tally.gap = tally.gap + fma((distance - clipped) * (distance + clipped), 0.5F,
+                              penalty - dot(slope, widened<V>(sample.p)));
 }
 
 /// Fast gradient projection (Beck and Teboulle), as fgp-tv, fgp-dtv and tnv run it.

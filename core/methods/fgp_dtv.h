@@ -86,13 +86,13 @@ struct Scheme {
 
   template <class At, class V>
   QUELL_SHARED static void measure(const At& at, const Coefficients& k, Tally<V>& tally) {
-    const V z = dual_image(at), earlier = dual_image(at, [&](const At& there) {
-                                  Vector<At> p;
-                                  for (int a = 0; a < Axes; ++a)
-                                    p[a] = k.previous_p(there(P + a), there(R + a));
-                                  return p;
-                                });
-    const V u = max(z, k.floor);
+    const auto z = dual_image(at), earlier = dual_image(at, [&](const At& there) {
+                                     Vector<At> p;
+                                     for (int a = 0; a < Axes; ++a)
+                                       p[a] = k.previous_p(there(P + a), there(R + a));
+                                     return p;
+                                   });
+    const auto u = max(z, k.floor);
     Vector<At> slope;
     for_constants<Axes>([&](int a) {
       slope[a] = at.weight_ahead(a) * (max(dual_image(at.moved(ahead(a))), k.floor) - u);

@@ -83,7 +83,7 @@ struct Scheme : Flow<Axes> {
   QUELL_SHARED static V potential(V difference, int a, const Coefficients& k) {
     const V size = abs(difference), r = size * k.inverse_edge[a];
     if constexpr (Shape == kPeronaMalik) {
-      return size * size * log1p(r * r) * rcp(max(r * r, kTiny)) * 0.5F;
+      return log1p(min(r * r, 1e30F)) * k.cut_off[a] * k.cut_off[a] * 0.5F;
     } else if constexpr (Shape == kTukey) {
       const V within = min(size, k.cut_off[a]), t2 = min(r * r, 1.0F);
       return within * within * fma(t2, fma(t2, 1.0F / 6, -0.5F), 0.5F);
@@ -110,10 +110,10 @@ struct Scheme : Flow<Axes> {
 
   template <class At, class V>
   QUELL_SHARED static void measure(const At& at, const Coefficients& k, Tally<V>& tally) {
-    V penalty = 0.0F;
+    typename At::V penalty = 0.0F;
     for (int a = 0; a < Axes; ++a) {
-      const V links = at.weight_ahead(a) * potential(at(U, ahead(a)) - at(U), a, k) +
-                      at.weight_behind(a) * potential(at(U) - at(U, behind(a)), a, k);
+      const auto links = at.weight_ahead(a) * potential(at(U, ahead(a)) - at(U), a, k) +
+                         at.weight_behind(a) * potential(at(U) - at(U, behind(a)), a, k);
       penalty = fma(links, 0.5F * k.gain[a], penalty);
     }
     Base::tally_flow(at, penalty, tally);

@@ -106,9 +106,9 @@ struct CurvatureFlow : Flow<Axes> {
 
   template <class At, class V>
   QUELL_SHARED static void measure(const At& at, const Coefficients& k, Tally<V>& tally) {
-    V slope2 = 0.0F, bends = 0.0F;
+    typename At::V slope2 = 0.0F, bends = 0.0F;
     for (int a = 0; a < Axes; ++a) {
-      const V forward = mirrored_slopes(at, U, a).forward;
+      const auto forward = mirrored_slopes(at, U, a).forward;
       slope2 = fma(forward, forward, slope2);
       if constexpr (Bends) bends = bends + abs(second_difference(at, a, k));
     }

@@ -94,7 +94,8 @@ struct Scheme {
     const auto p = [&](const Offset& offset) {
       return project<Norm>(read_vector(at.moved(offset), S), k.lambda);
     };
-    const V outflow = divergence_of(at, [&](int a, const Offset& offset) { return p(offset)[a]; });
+    const auto outflow =
+        divergence_of(at, [&](int a, const Offset& offset) { return p(offset)[a]; });
     tally_tv<Norm>(at, {at(U), at(Previous), at(F) + outflow, gradient(at, U), p({})}, k.lambda,
                    -3e38F, tally);
   }

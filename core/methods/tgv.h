@@ -130,17 +130,18 @@ struct Scheme {
       misfit[a] = misfit[a] - at(Slope + a);
       y[a] = implied_p(at, a, k);
     });
-    V outflow = 0.0F;
+    typename At::V outflow = 0.0F;
     for_constants<Axes>([&](int a) {
       outflow = outflow + at.weight_ahead(a) * y[a] -
                 at.weight_behind(a) * implied_p(at.moved(behind(a)), a, k);
     });
-    const V penalty = fma(length<kIso>(misfit), k.p_radius,
-                          sqrt(squared_length(symmetric_gradient(at, Slope))) * k.q_radius);
-    tally.add_sample(u, f, u - at(Previous), at.centre(0));
+    const V penalty =
+        fma(length<kIso>(widened<V>(misfit)), k.p_radius,
+            sqrt(squared_length(widened<V>(symmetric_gradient(at, Slope)))) * k.q_radius);
+    tally.add_sample(u, f, at(U) - at(Previous), at.centre(0));
     tally.energy = tally.energy + fma((u - f) * (u - f), 0.5F, penalty);
     tally.gap = fma(f, outflow, tally.gap);
-    tally.extra = fma(outflow, outflow, tally.extra);
+    tally.extra = fma(V(outflow), outflow, tally.extra);
     tally.peak = max(tally.peak, dot(y, y));
   }
 

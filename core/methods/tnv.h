@@ -94,16 +94,17 @@ struct Maths {
   QUELL_SHARED static void measure(const At& at, const Coefficients& k, Tally<V>& tally) {
     Gram<V> gram;
     for (int c = 0; c < k.channels(); ++c) {
-      const V u = image_of(at, c, k), f = at(c);
-      const V earlier = divergence_of(at, [&](int a, const Offset& offset) {
+      const auto u = image_of(at, c, k), f = at(c);
+      const auto earlier = divergence_of(at, [&](int a, const Offset& offset) {
         return k.previous_p(at(k.p(c) + a, offset), at(k.r(c) + a, offset));
       });
       const auto slope =
           gradient_of(at, [&](const Offset& offset) { return image_of(at.moved(offset), c, k); });
-      gram.add(slope);
+      const V moved = u - f;
+      gram.add(widened<V>(slope));
       tally.add_sample(u, f, u - (f + earlier), at.centre(c));
-      tally.energy = fma((u - f) * (u - f), 0.5F, tally.energy);
-      tally.gap = tally.gap - dot(slope, read_vector(at, k.p(c)));
+      tally.energy = fma(moved * moved, 0.5F, tally.energy);
+      tally.gap = tally.gap - dot(widened<V>(slope), widened<V>(read_vector(at, k.p(c))));
     }
     // (s₁ + s₂)² = trace + 2√determinant
     const V determinant = max(gram.xx * gram.yy - gram.xy * gram.xy, 0.0F);
