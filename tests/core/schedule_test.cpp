@@ -58,6 +58,16 @@ TEST_P(Schedule, TheDepthOfAPassChangesNoBit) {
   }
 }
 
+TEST_P(Schedule, NorDoesTheDepthThatOnlyLargeImagesGet) {
+  const Image input = noisy_image({.y = 1999, .x = 1301});
+  for (const Recipe& recipe : every_scheme(8)) {
+    if (recipe.method != "fgp-tv" && recipe.method != "pd-tv") continue;
+    const Solved deep = solve(backend(), {&input, recipe}, {.history = false});
+    EXPECT_EQ(largest_difference(deep.values, solve(backend(), input, recipe).values), 0)
+        << label_of(recipe);
+  }
+}
+
 TEST_P(Schedule, FramesSolvedTogetherEqualFramesSolvedAlone) {
   for (const Shape& sizes :
        {Shape{.t = 3, .y = 21, .x = 35}, Shape{.t = 3, .z = 5, .y = 9, .x = 19}}) {
