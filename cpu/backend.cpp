@@ -73,8 +73,10 @@ std::shared_ptr<Backend> make_backend(const Options& options) {
                                  kMostThreads, options.threads));
   }
   const Index level_two = std::max<Index>(sysconf(_SC_LEVEL2_CACHE_SIZE), Index{512} << 10);
-  const Machine machine{options.threads > 0 ? options.threads : omp_get_max_threads(),
-                        options.cache_bytes > 0 ? options.cache_bytes : level_two * 3 / 4};
+  // A large cache is often shared with a second thread.
+  const Machine machine{
+      options.threads > 0 ? options.threads : omp_get_max_threads(),
+      options.cache_bytes > 0 ? options.cache_bytes : std::min(level_two * 3 / 4, Index{1} << 20)};
   for (const InstructionSet* set : supported()) {
     if (options.instructions.empty() || options.instructions == set->name)
       return std::make_shared<CpuBackend>(*set, machine);

@@ -47,7 +47,7 @@ Tiling assess(Tiling tiling, const stencil::Footprint& footprint, const Pass& pa
                        wavefront.loaded_count;
   const double stores =
       kMemoryCycles * tiling.kept[0] * tiling.kept[1] * tiling.kept[2] * footprint.counts.state;
-  const double tile = kTileCycles + stages * std::max(1.0, overflow) + loads + stores;
+  const double tile = kTileCycles + stages * std::max(1.0, overflow * overflow) + loads + stores;
   // Threads never finish quite together, and less so with few tiles.
   const double rounds = static_cast<double>(
       divide_up<Index>(tiling.tiles_per_frame() * grid.frames, machine.threads));

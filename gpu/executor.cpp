@@ -15,21 +15,21 @@ using Tally = stencil::Tally<double>;
 constexpr int kConvertThreads = 256;
 
 /// Depends on the frame's size alone, so that sums over the blocks repeat exactly.
-SweepArguments blocks_for(const stencil::Grid& grid, int most_rows_per_thread) {
-  SweepArguments arguments;
-  arguments.rows_per_thread = static_cast<int>(std::clamp<Index>(
-      grid.frame_stride() >> 18, std::min(4, most_rows_per_thread), most_rows_per_thread));
-  arguments.across = divide_up(grid.pitch, kSweepColumns);
-  arguments.down = divide_up(grid.rows_per_frame(), kSweepRows * arguments.rows_per_thread);
-  return arguments;
+SweepArguments blocks_for(const stencil::Grid& grid, int run) {
+  const bool is_flat = grid.weight[1] == 0;
+  return {.run = run,
+          .blocks = {divide_up(grid.pitch, kSweepColumns), divide_up(grid.size[1], kSweepRows),
+                     divide_up(grid.size[2], run * (is_flat ? kSweepRows : 1))}};
 }
 
-SweepArguments measure_blocks(const stencil::Grid& grid) { return blocks_for(grid, 64); }
+/// Long runs spread the cost of folding a block's tallies; short ones keep a small frame parallel.
+SweepArguments measure_blocks(const stencil::Grid& grid) {
+  return blocks_for(grid, static_cast<int>(std::clamp<Index>(grid.frame_stride() >> 18, 4, 32)));
+}
 
 /// Those of the frames, then those of the blocks.
 Index tally_bytes(const stencil::Grid& grid) {
-  const SweepArguments blocks = measure_blocks(grid);
-  return (Index{blocks.across} * blocks.down + 1) * grid.frames * Index{sizeof(Tally)};
+  return (Index{measure_blocks(grid).blocks_per_frame()} + 1) * grid.frames * Index{sizeof(Tally)};
 }
 
 class GpuExecutor final : public Executor {
@@ -77,7 +77,7 @@ class GpuExecutor final : public Executor {
     blocks.tallies = totals + grid_.frames;
     launch_sweep(kernels_.measure, blocks, sweep, coefficients);
     launch(fold_kernel(), grid_.frames, {kSweepColumns, kSweepRows}, 0, stream_.get(),
-           FoldArguments{blocks.tallies, blocks.across * blocks.down, totals});
+           FoldArguments{blocks.tallies, blocks.blocks_per_frame(), totals});
     std::vector<Tally> frames(grid_.frames);
     fetch(frames.data(), totals, frames.size() * sizeof(Tally));
     return frames;
@@ -111,8 +111,8 @@ class GpuExecutor final : public Executor {
     device_.select();
     arguments.sweep = sweep;
     arguments.coefficients = coefficients;
-    launch(kernel, Index{arguments.across} * arguments.down * grid_.frames,
-           {kSweepColumns, kSweepRows}, 0, stream_.get(), arguments);
+    launch(kernel, Index{arguments.blocks_per_frame()} * grid_.frames, {kSweepColumns, kSweepRows},
+           0, stream_.get(), arguments);
   }
 
   void fetch(void* to, const void* from, std::size_t bytes) {

@@ -46,11 +46,14 @@ constexpr int kSweepColumns = 64, kSweepRows = 4;
 struct SweepArguments {
   stencil::Sweep sweep;
   stencil::PackedCoefficients coefficients;
-  int rows_per_thread = 1;
-  /// A frame's blocks.
-  int across = 0, down = 0;
+  /// The voxels that one thread visits, along z, so that it finds its last plane in the cache.
+  int run = 1;
+  /// A frame's blocks along x, y and z. In 2D a block's rows of threads follow each other along z.
+  int blocks[3]{};
   /// A measurement leaves one for each block.
   stencil::Tally<double>* tallies = nullptr;
+
+  int blocks_per_frame() const { return blocks[0] * blocks[1] * blocks[2]; }
 };
 
 /// What a march that is bound by memory needs, so that neighbouring tiles meet in the L2 cache.

@@ -103,20 +103,23 @@ template <class Scheme, class Visit>
 __device__ __forceinline__ void visit_voxels(const SweepArguments& arguments, int end,
                                              Visit visit) {
   const stencil::Grid& grid = arguments.sweep.grid;
-  const unsigned band = blockIdx.x / arguments.across, frame = band / arguments.down;
-  const int x = blockIdx.x % arguments.across * kSweepColumns + threadIdx.x;
-  const int first = (band % arguments.down * kSweepRows + threadIdx.y) * arguments.rows_per_thread;
-  const int rows = x < end ? min(arguments.rows_per_thread, grid.rows_per_frame() - first) : 0;
-  int y = Scheme::kAxes == 3 ? first % grid.size[1] : 0,
-      z = Scheme::kAxes == 3 ? first / grid.size[1] : first;
-  Index here = frame * grid.frame_stride() + Index{first} * grid.pitch + x;
+  unsigned block[3], frame = blockIdx.x;
+#pragma unroll
+  for (int axis = 0; axis < 3; ++axis) {
+    block[axis] = frame % arguments.blocks[axis];
+    frame /= arguments.blocks[axis];
+  }
+  constexpr bool kIsFlat = Scheme::kAxes == 2;
+  const int x = block[0] * kSweepColumns + threadIdx.x,
+            y = kIsFlat ? 0 : block[1] * kSweepRows + threadIdx.y;
+  const int first = (kIsFlat ? block[2] * kSweepRows + threadIdx.y : block[2]) * arguments.run;
+  if (x >= end || y >= grid.size[1]) return;
+  Index here =
+      frame * grid.frame_stride() + first * grid.plane_stride() + Index{y} * grid.pitch + x;
 #pragma unroll 1
-  for (int row = 0; row < rows; ++row, here += grid.pitch) {
+  for (int z = first; z < min(first + arguments.run, grid.size[2]);
+       ++z, here += grid.plane_stride()) {
     visit(SweepAt<Scheme>{arguments.sweep, {{x, y, z}}, {}, here});
-    if (Scheme::kAxes == 2 || ++y == grid.size[1]) {
-      y = 0;
-      ++z;
-    }
   }
 }
 
