@@ -72,7 +72,8 @@ std::unique_ptr<Reader> open_bmp(const Opening& file) {
   Index channels = 3;
   if (bits <= 8) {
     const Index entry_size = is_old ? 3 : 4, used = is_old ? 0 : get<std::uint32_t>(head, 46);
-    const Index colours = used > 0 && used <= 256 ? used : Index{1} << bits;
+    if (used > 256) refuse("its BMP header is damaged");
+    const Index colours = used > 0 ? used : Index{1} << bits;
     if (is_grey(file.bytes->text(kFileHeader + header, colours * entry_size), entry_size)) {
       channels = 1;
     }
