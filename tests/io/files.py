@@ -65,7 +65,7 @@ def refusal(source: object, *flags: object, target: str = "refused.npy", status:
     return message
 
 
-def noise(shape: tuple[int, ...], dtype: Any = "uint16") -> np.ndarray:
+def noise(shape: tuple[int, ...], dtype: str = "uint16") -> np.ndarray:
     """Seeded values that use the type's whole range."""
     random = np.random.default_rng(len(shape) + sum(shape))
     if np.dtype(dtype).kind == "f":

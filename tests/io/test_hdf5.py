@@ -67,7 +67,7 @@ def test_chunks_that_were_never_written_are_counted() -> None:
     assert "1 of the 4 chunks" in convert("a.h5", "a.npy")
 
 
-@pytest.mark.parametrize("compression", ["gzip", "lzf"])
+@pytest.mark.parametrize("compression", ["gzip", "szip", "lzf"])
 def test_compressed_chunks_by_region(compression: str) -> None:
     values = noise((9, 40, 50)) >> 13
     with h5py.File("a.h5", "w") as file:

@@ -164,8 +164,8 @@ def test_ome_keeps_channel_names_and_planes() -> None:
 def test_ome_set_of_several_files() -> None:
     values = noise((2, 3, 5, 6))
     runs = "".join(
-        f'<TiffData FirstC="{c}" IFD="0" PlaneCount="3"><UUID FileName="c{c}.ome.tif">urn:{c}</UUID>'
-        "</TiffData>"
+        f'<TiffData FirstC="{c}" IFD="0" PlaneCount="3"><UUID FileName="c{c}.ome.tif">'
+        f"urn:{c}</UUID></TiffData>"
         for c in range(2)
     )
     Path("set").mkdir()
