@@ -78,6 +78,10 @@ InputPtr read_input(const Origin& origin, Task& task) {
     const auto file = open_image(origin.path, origin.options);
     input->name = file_name(origin.path);
     input->details = file->details();
+    if (input->details.format == "DICOM" && file->info().sizes.z == 1) {
+      input->details.notes.emplace_back(
+          "This is one slice. To denoise a series as a volume, open its folder.");
+    }
     examine(*input, read_whole(*file, task));
     own->sum = 0;
     for (const Histogram& histogram : input->histograms) *own->sum += histogram.sum;
