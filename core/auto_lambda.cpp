@@ -238,8 +238,8 @@ AutoLambda search_lambda(const Job& job, Backend& backend, const Control& contro
     const std::string where = minima.size() > 1 ? fmt::format(" in channel {}", number + 1) : "";
     if (minimum.is_weakest || minimum.is_strongest) {
       result.messages.push_back(fmt::format(
-          "The search for lambda{} ended at its {} limit: the image is nearly all {}.", where,
-          minimum.is_weakest ? "lower" : "upper", minimum.is_weakest ? "detail" : "noise"));
+          "The search for lambda{} ended at its {} limit, with the estimated error still falling.",
+          where, minimum.is_weakest ? "lower" : "upper"));
     }
   }
   record_settings(plan);

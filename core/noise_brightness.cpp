@@ -102,12 +102,51 @@ std::vector<MeanVariance> noise_by_brightness(const PatchSample& sample, const N
   return points;
 }
 
+VarianceLine fit_line(const std::vector<MeanVariance>& points, std::optional<double> slope,
+                      std::optional<std::pair<double, double>> anchor) {
+  VarianceLine line;
+  for (int round = 0; round < 8; ++round) {
+    const auto sum = [&](auto term) {
+      double total = 0;
+      for (const MeanVariance& point : points) {
+        const double miss = round == 0 ? 0 : (point.variance - line.at(point.mean)) / point.error;
+        total += term(point) / (point.error * point.error * (1 + miss * miss / 6));
+      }
+      return total;
+    };
+    using Point = const MeanVariance&;
+    const double weight = sum([](Point) { return 1; });
+    VarianceLine next{
+        anchor ? anchor->first : sum([](Point point) { return point.mean; }) / weight,
+        anchor ? anchor->second : sum([](Point point) { return point.variance; }) / weight};
+    const double spread = sum([&](Point point) { return std::pow(point.mean - next.pivot, 2); });
+    if (slope || !(spread > 0)) {
+      next.slope = slope.value_or(0);
+    } else {
+      next.slope = sum([&](Point point) {
+                     return (point.mean - next.pivot) * (point.variance - next.level);
+                   }) /
+                   spread;
+      next.slope_error = 1 / std::sqrt(spread);
+    }
+    line = next;
+  }
+  return line;
+}
+
 std::optional<Curve> sigma_by_brightness(const PatchSample& sample, const NoiseLevel& noise) {
   // Texture passes for correlated noise, so that is believed to grow only a little.
   const double most = noise.correlation() > 0.25 ? 3 * noise.sigma() * noise.sigma() : INFINITY;
   std::vector<MeanVariance> points = noise_by_brightness(sample, noise);
   std::erase_if(points, [&](const MeanVariance& point) {
     return point.error > point.variance / 5 || point.variance > most;
+  });
+  if (points.empty()) return {};
+  // Lines one pixel thick look like white noise, but lie far above the trend of the flat areas.
+  const VarianceLine trend = fit_line(points);
+  std::erase_if(points, [&](const MeanVariance& point) {
+    const double doubt = 2 * trend.slope_error * std::fabs(point.mean - trend.pivot);
+    return point.variance > 2 * std::max(trend.at(point.mean) + doubt, trend.level);
   });
   // Noise does not fall as the brightness rises, so what a brighter area lacks is texture.
   double ceiling = INFINITY;

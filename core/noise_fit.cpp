@@ -11,49 +11,9 @@ namespace {
 
 constexpr Index kFitBudget = 8 * kSurveyBudget;
 
-/// variance = slope · (mean − pivot) + level
-struct Line {
-  double pivot = 0, level = 0, slope = 0, slope_error = 0;
-
-  double at(double mean) const { return level + slope * (mean - pivot); }
-};
-
-/// Weighted least squares, in which points far from the line count for less each round. `anchor` is
-/// a mean and a variance that the line must pass through.
-Line fit_line(const std::vector<MeanVariance>& points, std::optional<double> slope,
-              std::optional<std::pair<double, double>> anchor) {
-  Line line;
-  for (int round = 0; round < 8; ++round) {
-    const auto sum = [&](auto term) {
-      double total = 0;
-      for (const MeanVariance& point : points) {
-        const double miss = round == 0 ? 0 : (point.variance - line.at(point.mean)) / point.error;
-        total += term(point) / (point.error * point.error * (1 + miss * miss / 6));
-      }
-      return total;
-    };
-    using Point = const MeanVariance&;
-    const double weight = sum([](Point) { return 1; });
-    Line next{anchor ? anchor->first : sum([](Point point) { return point.mean; }) / weight,
-              anchor ? anchor->second : sum([](Point point) { return point.variance; }) / weight};
-    const double spread = sum([&](Point point) { return std::pow(point.mean - next.pivot, 2); });
-    if (slope || !(spread > 0)) {
-      next.slope = slope.value_or(0);
-    } else {
-      next.slope = sum([&](Point point) {
-                     return (point.mean - next.pivot) * (point.variance - next.level);
-                   }) /
-                   spread;
-      next.slope_error = 1 / std::sqrt(spread);
-    }
-    line = next;
-  }
-  return line;
-}
-
 /// The line fixes only read_noise² − gain · offset. Photon noise is skewed and read noise is not,
 /// so the third moment, which is gain times the photons' variance, tells them apart.
-double read_variance_by_skew(const std::vector<MeanVariance>& points, const Line& line) {
+double read_variance_by_skew(const std::vector<MeanVariance>& points, const VarianceLine& line) {
   const double darkest = std::max(line.at(points.front().mean), 0.0);
   double sum = 0, weights = 0;
   for (const MeanVariance& point : points) {
@@ -71,7 +31,7 @@ double read_variance_by_skew(const std::vector<MeanVariance>& points, const Line
 
 /// Whether many samples hold no photon and no read noise. Areas of them are constant, and so are
 /// missing from the patches, though they fix the line's foot exactly.
-bool counts_from_lowest(const PatchSample& sample, const Line& line) {
+bool counts_from_lowest(const PatchSample& sample, const VarianceLine& line) {
   return std::ranges::count(sample.values, sample.lowest) * 50 > std::ssize(sample.values) &&
          std::fabs(line.at(sample.lowest)) < line.slope * line.slope;
 }
@@ -110,8 +70,8 @@ PoissonFit fit_poisson(const Source& source, Index channel, const NoiseLevel& no
     const auto through = [&](double read_noise) {
       return fit_line(fit.points, known.gain, std::pair(fit.offset, read_noise * read_noise));
     };
-    Line line = known.offset && known.read_noise ? through(*known.read_noise)
-                                                 : fit_line(fit.points, known.gain, {});
+    VarianceLine line = known.offset && known.read_noise ? through(*known.read_noise)
+                                                         : fit_line(fit.points, known.gain, {});
     if (known.offset && line.at(fit.offset) < 0 && !known.read_noise) line = through(0);
     const bool is_counted = !known.offset && !known.read_noise && counts_from_lowest(sample, line);
     if (is_counted) {

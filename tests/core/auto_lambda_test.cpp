@@ -70,6 +70,11 @@ TEST_P(Automatic, WorksOnCropsOfALargeVolume) {
   EXPECT_LT(loss(clean, add_noise(clean, {}), {.auto_lambda = true}), 0.2);
 }
 
+TEST_P(Automatic, DoesNotTakeAThinShellForNoise) {
+  const Image clean = make_sample("shepp-logan", {.z = 48, .y = 48, .x = 48});
+  EXPECT_LT(loss(clean, add_noise(clean, {.sigma = 0.02}), {.auto_lambda = true}), 0.2);
+}
+
 TEST_P(Automatic, TheDefaultAndTheSearchAllowForBlurredNoise) {
   const Image clean = make_sample("spheres", {.y = 256, .x = 256});
   const Image noisy = add_noise(clean, {NoiseKind::correlated, 0.1});
