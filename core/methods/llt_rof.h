@@ -42,7 +42,7 @@ inline Method describe() {
                          scale_parameter()},
           .has_energy = true,
           .complete = complete,
-          .tolerance = rof_tv::describe().tolerance};
+          .tolerance = rof_tv::tolerance};
 }
 
 }  // namespace quell::stencil::llt_rof

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <numbers>
+
 #include "core/methods/flow.h"
 
 namespace quell::stencil::rof_tv {
@@ -139,6 +142,14 @@ inline Parameter chatter_tau_parameter() {
   return tau_parameter("0.01, and less for a lambda above its default");
 }
 
+/// Two correct results may chatter independently, which shows on very noisy images.
+inline Tolerance tolerance(const Settings& settings) {
+  const double mu = settings.contains("lambda-llt") ? number(settings, "lambda-llt") : 0;
+  const double chatter = number(settings, "tau") * (1.5 * number(settings, "lambda") + 2 * mu);
+  return {std::clamp(std::numbers::sqrt2 * chatter / number(settings, "scale"), 1e-3, 1e-2),
+          Tolerance::Norm::rms};
+}
+
 inline Method describe() {
   return {
       .id = "rof-tv",
@@ -155,7 +166,7 @@ inline Method describe() {
           [](Settings& settings, const Conditions& conditions) {
             complete_with(settings, conditions, {0.6, 0.4});
           },
-      .tolerance = [](const Settings&) { return Tolerance{1e-3, Tolerance::Norm::rms}; }};
+      .tolerance = tolerance};
 }
 
 }  // namespace quell::stencil::rof_tv

@@ -1,6 +1,8 @@
 #include "tests/bench/measurements.h"
 
 #include <fmt/format.h>
+#include <malloc.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -211,16 +213,25 @@ void convergence(Backend& backend, const Selection& selection, const Add& add) {
   });
 }
 
+/// Up to a constant.
+Index bytes_in_use(const Backend& backend) {
+  if (is_gpu(backend)) return -backend.free_memory();
+  malloc_trim(0);
+  Index mapped = 0, resident = 0;
+  std::ifstream("/proc/self/statm") >> mapped >> resident;
+  return resident * sysconf(_SC_PAGESIZE);
+}
+
 void memory(Backend& backend, const Selection& selection, const Add& add) {
   for_each_job(selection.methods, standard_sizes(backend, selection), [&](const Job& job) {
-    const Index before = backend.free_memory();
+    const Index before = bytes_in_use(backend);
     const auto solver = started_solver(backend, job);
     solver->advance(solver->stride(), true);
     solver->advance(1, true);
     std::byte sample[sizeof(float)];
     solver->store(0, 0, 1, sample, {});
     add(row_for(job, "memory taken",
-                static_cast<double>(before - backend.free_memory()) / pixels_of(job),
+                static_cast<double>(bytes_in_use(backend) - before) / pixels_of(job),
                 "bytes/voxel"));
     add(row_for(job, "memory estimated",
                 static_cast<double>(backend.memory_needed(solver->problem())) / pixels_of(job),

@@ -62,7 +62,9 @@ def tomobar() -> Iterator[Peer]:
     from tomobar.regularisersCuPy import PD_TV_cupy, ROF_TV_cupy
 
     def solve(function: Callable[..., Array], half: bool, image: Array, iterations: int) -> Array:
-        result = function(image, LAMBDA, iterations, half_precision=half)
+        # Given a 2D array, version 2026.2 returns at once with most of it unchanged.
+        volume = image.reshape(-1, *image.shape[-2:])
+        result = function(volume, LAMBDA, iterations, half_precision=half)
         cupy.cuda.Device().synchronize()
         return result.reshape(image.shape)
 
@@ -135,7 +137,9 @@ def median_seconds(work: Callable[[], object]) -> float:
 def figures_of(peer: Peer, image: Array, minimiser: Array) -> Iterator[tuple[str, str, float, str]]:
     """Each is its suite, what it is, the figure and its unit, as in quell-bench."""
     voxels = int(np.prod(image.shape))
-    peer.solve(image, 2)
+    if float((peer.solve(image, 2) == image).sum()) > voxels / 2:
+        print(f"{peer.name} is left out on {image.shape}: it changes nothing", file=sys.stderr)
+        return
     seconds = median_seconds(lambda: peer.solve(image, peer.timed_iterations))
     rate = 1e-9 * voxels * peer.timed_iterations / seconds
     yield "rates", "iterating", rate, "G voxel-iterations/s"
