@@ -62,9 +62,7 @@ def tomobar() -> Iterator[Peer]:
     from tomobar.regularisersCuPy import PD_TV_cupy, ROF_TV_cupy
 
     def solve(function: Callable[..., Array], half: bool, image: Array, iterations: int) -> Array:
-        # Given a 2D array, version 2026.2 returns at once with most of it unchanged.
-        volume = image.reshape(-1, *image.shape[-2:])
-        result = function(volume, LAMBDA, iterations, half_precision=half)
+        result = function(image, LAMBDA, iterations, half_precision=half)
         cupy.cuda.Device().synchronize()
         return result.reshape(image.shape)
 
@@ -137,6 +135,7 @@ def median_seconds(work: Callable[[], object]) -> float:
 def figures_of(peer: Peer, image: Array, minimiser: Array) -> Iterator[tuple[str, str, float, str]]:
     """Each is its suite, what it is, the figure and its unit, as in quell-bench."""
     voxels = int(np.prod(image.shape))
+    # ToMoBAR 2026.2 returns a 2D image almost untouched, which would pass for great speed.
     if float((peer.solve(image, 2) == image).sum()) > voxels / 2:
         print(f"{peer.name} is left out on {image.shape}: it changes nothing", file=sys.stderr)
         return
