@@ -123,11 +123,10 @@ QWidget* make_display_panel(Session& session) {
   auto* panel = new QWidget;
   auto* layout = new QVBoxLayout(panel);
   layout->addWidget(facts);
-  layout->addWidget(new HistogramView(session));
+  layout->addWidget(new HistogramView(session), 1);
   layout->addLayout(row_of({make_level_field(session, "black", &Levels::low),
                             make_level_field(session, "white", &Levels::high), automatic, full}));
   layout->addLayout(row_of({colours, composite}, 0));
-  layout->addStretch();
 
   session.watch({Change::input, Change::view}, [=, &document] {
     const InputPtr& input = document.input();

@@ -28,7 +28,7 @@ HistogramView::HistogramView(Session& session) : session_(session), document_(se
   setObjectName("histogram");
   setToolTip(
       "Counts on a log scale. Drag a handle to set black or white; the data stay as they are.");
-  setFixedHeight(84);
+  setMinimumHeight(48);
   setCursor(Qt::SizeHorCursor);
   session.watch({Change::input, Change::view}, [this] { update(); });
 }

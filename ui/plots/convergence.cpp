@@ -7,7 +7,7 @@ namespace quell::ui {
 Course course_of(const Run& run) {
   // A GPU's curve lies on the CPU's, which should show through.
   const Qt::PenStyle style = run.device == "cpu" ? Qt::SolidLine : Qt::DashLine;
-  return {{.name = title_of(run), .colour = colour_of(run), .style = style},
+  return {{.name = title_of(run), .colour = colour_of(run), .width = 2.25, .style = style},
           run.report.history,
           &run.psnr};
 }

@@ -95,7 +95,8 @@ void draw_chart(QCustomPlot& plot, const Chart& chart, const Look& look) {
     return graph;
   };
   for (const Curve& curve : chart.curves) {
-    QCPGraph* graph = add_graph(curve.name, QPen(curve.colour, curve.width, curve.style));
+    QCPGraph* graph =
+        add_graph(curve.name, QPen(curve.colour, curve.width, curve.style, Qt::FlatCap));
     if (curve.x.size() == 1 || curve.style == Qt::NoPen) {
       graph->setScatterStyle({QCPScatterStyle::ssDisc, curve.colour, 4});
     }

@@ -128,7 +128,7 @@ void MainWindow::reset_layout() {
   QDockWidget* analysis = place("analysis", Qt::BottomDockWidgetArea);
   const int line = fontMetrics().height();
   resizeDocks({denoise, display}, {19 * line, 18 * line}, Qt::Horizontal);
-  resizeDocks({display, runs, analysis}, {16 * line, height() - 20 * line, height() * 28 / 100},
+  resizeDocks({display, runs, analysis}, {17 * line, height() - 21 * line, height() * 28 / 100},
               Qt::Vertical);
 }
 
