@@ -99,12 +99,14 @@ struct Vec {
     }
   }
 
+  QUELL_SHARED friend Vec exact_rcp(Vec a) { return Vec(Batch(T{1}) / a.lanes); }
+
   QUELL_SHARED friend Vec rcp(Vec a) {
     if constexpr (kIsFloat && kIs512) {
       const Vec y(Batch(_mm512_maskz_rcp14_ps(0xFFFF, a.lanes)));
       return fma(fma(-a, y, 1.0F), y, y);
     } else {
-      return Vec(Batch(T{1}) / a.lanes);
+      return exact_rcp(a);
     }
   }
 };

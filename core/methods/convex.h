@@ -27,6 +27,7 @@ template <class At, class Scalar>
 QUELL_SHARED constexpr Vector<At> gradient_of(const At& at, Scalar value) {
   const auto here = value(Offset{});
   Vector<At> slope;
+  QUELL_UNROLL
   for (int a = 0; a < At::kAxes; ++a) slope[a] = at.weight_ahead(a) * (value(ahead(a)) - here);
   return slope;
 }
@@ -49,6 +50,7 @@ QUELL_SHARED constexpr Vector<At> ascend(const At& at, Vector<At> start, float s
 template <class At, class Component>
 QUELL_SHARED constexpr auto divergence_of(const At& at, Component component) {
   typename At::V sum = at.weight_ahead(0) * component(0, Offset{});
+  QUELL_UNROLL
   for (int a = 0; a < At::kAxes; ++a) {
     if (a > 0) sum = fma(at.weight_ahead(a), component(a, Offset{}), sum);
     sum = fma(-at.weight_behind(a), component(a, behind(a)), sum);

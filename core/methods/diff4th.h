@@ -42,7 +42,7 @@ struct Scheme : Flow<Axes> {
         slope[a] = gain * (at(U, ahead(a)) - at(U, behind(a)));
         steepness = fma(slope[a], slope[a], steepness);
       }
-      const V c = rcp(min(steepness, 1e30F));
+      const V c = exact_rcp(min(steepness, 1e30F));
       V laplacian = 0.0F, across = 0.0F;
       for (int a = 0; a < Axes; ++a) {
         const V bend = second_difference(at, U, a, k);

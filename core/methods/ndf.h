@@ -63,7 +63,7 @@ struct Scheme : Flow<Axes> {
     if constexpr (Shape == kPeronaMalik || Shape == kTukey) {
       const V r = difference * k.inverse_edge[a];
       if constexpr (Shape == kPeronaMalik) {
-        return difference * rcp(min(fma(r, r, 1.0F), 1e30F));
+        return difference * exact_rcp(min(fma(r, r, 1.0F), 1e30F));
       } else {
         const V rest = max(fma(-r, r, 1.0F), 0.0F);
         return difference * rest * rest;

@@ -67,6 +67,7 @@ struct Traced {
   friend constexpr Traced max(Traced a, Traced b) { return {a, b}; }
   friend constexpr Traced abs(Traced a) { return a; }
   friend constexpr Traced rsqrt(Traced a) { return a; }
+  friend constexpr Traced exact_rcp(Traced a) { return a; }
   friend constexpr Traced rcp(Traced a) { return a; }
 };
 

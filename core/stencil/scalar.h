@@ -78,6 +78,13 @@ QUELL_SHARED T rcp(T a) {
 #endif
 }
 
+/// 1/a, correctly rounded and so the same on every device. For flows that sharpen edges, in which
+/// one differing bit can grow into a visible difference.
+template <std::floating_point T>
+QUELL_SHARED T exact_rcp(T a) {
+  return 1 / a;
+}
+
 template <std::floating_point T>
 QUELL_SHARED T select(bool condition, T chosen, Like<T> otherwise) {
   return condition ? chosen : otherwise;

@@ -10,6 +10,13 @@
 // docs/architecture.md for what a scheme declares and what its `at` offers.
 namespace quell::stencil {
 
+/// For a loop over axes that nvcc would leave rolled, which takes its values out of registers.
+#ifdef __CUDA_ARCH__
+#define QUELL_UNROLL _Pragma("unroll")
+#else
+#define QUELL_UNROLL
+#endif
+
 /// How the weight of a link between two neighbours changes at the image's border.
 enum class Border {
   /// A link that leaves the image weighs nothing.

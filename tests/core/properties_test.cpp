@@ -179,6 +179,10 @@ TEST(Devices, AgreeOnEveryMethodUpToTheCorners) {
       const Solved on_cpu = solve(*backend_named("cpu"), input, recipe),
                    on_gpu = solve(*backend_named("gpu"), input, recipe);
       EXPECT_TRUE(agree(on_cpu, on_gpu.values)) << label_of(recipe, sizes);
+      // Their flows can be chaotic at single voxels, so nothing less holds on real images.
+      if (recipe.method == "diff4th" || recipe.method == "ndf") {
+        EXPECT_EQ(largest_difference(on_cpu.values, on_gpu.values), 0) << label_of(recipe, sizes);
+      }
       const Checkpoint &first = on_cpu.report.history.at(1), &other = on_gpu.report.history.at(1);
       EXPECT_NEAR(other.change / first.change, 1, 1e-2) << label_of(recipe, sizes);
       EXPECT_NEAR(other.energy.value_or(1) / first.energy.value_or(1), 1, 1e-4)
