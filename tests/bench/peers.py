@@ -169,7 +169,9 @@ def measure_peers(device: str, folder: Path) -> Iterator[Row]:
         for shape in SHAPES[device]:
             image, minimiser = (
                 peers[0].to_device(np.fromfile(path, np.float32).reshape(shape))
-                for path in (folder / f"{name}-{len(shape)}d.f32" for name in ("input", "minimiser"))
+                for path in (
+                    folder / f"{name}-{len(shape)}d.f32" for name in ("input", "minimiser")
+                )
             )
             sizes = dict(zip("xyz", (*shape[::-1], 1), strict=False))
             for peer in peers:
