@@ -110,6 +110,9 @@ Survey survey(const Source& source, const std::optional<Region>& noise_region) {
     channel.noise =
         noise_region ? measure_noise(sample_channel(source, *noise_region, c, kSurveyBudget), true)
                      : measure_noise(sample, false);
+    // The transform's own rounding is no noise.
+    if (channel.noise.sigma() < 1e-14 * std::max(std::abs(sample.lowest), std::abs(sample.highest)))
+      channel.noise = {};
     if (!noise_region) raise_to_median_brightness(channel.noise, sample);
     for (double& level : channel.noise.spectrum) level = rounded(level);
     channel.noise.slice_correlation = rounded(channel.noise.slice_correlation);

@@ -4,6 +4,8 @@
 #include <omp.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "core/error.h"
 #include "core/host_memory.h"
 #include "core/solver.h"
@@ -26,6 +28,13 @@ std::vector<const InstructionSet*> supported() {
     sets.push_back(&avx2::kInstructionSet);
   sets.push_back(&sse2::kInstructionSet);
   return sets;
+}
+
+Index cache_bytes_per_thread() {
+  constexpr Index kMegabyte = Index{1} << 20;
+  // AMD's L3 is quick enough to hold tiles. Intel's is not, and two threads often share its L2.
+  if (__builtin_cpu_is("amd")) return 3 * kMegabyte;
+  return std::clamp<Index>(sysconf(_SC_LEVEL2_CACHE_SIZE) * 3 / 4, kMegabyte * 3 / 8, kMegabyte);
 }
 
 class CpuBackend final : public Backend {
@@ -72,11 +81,8 @@ std::shared_ptr<Backend> make_backend(const Options& options) {
     throw UsageError(fmt::format("--threads takes a whole number from 0 to {}, not '{}'.",
                                  kMostThreads, options.threads));
   }
-  const Index level_two = std::max<Index>(sysconf(_SC_LEVEL2_CACHE_SIZE), Index{512} << 10);
-  // A large cache is often shared with a second thread.
-  const Machine machine{
-      options.threads > 0 ? options.threads : omp_get_max_threads(),
-      options.cache_bytes > 0 ? options.cache_bytes : std::min(level_two * 3 / 4, Index{1} << 20)};
+  const Machine machine{options.threads > 0 ? options.threads : omp_get_max_threads(),
+                        options.cache_bytes > 0 ? options.cache_bytes : cache_bytes_per_thread()};
   for (const InstructionSet* set : supported()) {
     if (options.instructions.empty() || options.instructions == set->name)
       return std::make_shared<CpuBackend>(*set, machine);

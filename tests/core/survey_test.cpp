@@ -133,6 +133,12 @@ TEST(Survey, LeavesOutUnusableValues) {
   EXPECT_EQ(survey(filled({.y = 9, .x = 9}, NAN))[0].sigma, 0);
 }
 
+TEST(Survey, FindsNoNoiseOnExactRamps) {
+  const Image field = noise({.y = 64, .x = 64}, 1);
+  EXPECT_EQ(survey(changed(field, [](const Position& at, double) { return 3.0 * at.x; }))[0].sigma,
+            0);
+}
+
 TEST(Survey, LeavesOutConstantAndSaturatedAreas) {
   const Image field = noise({.y = 256, .x = 256}, 5);
   for (const double level : {0.0, 100.0}) {
