@@ -8,10 +8,23 @@ add_library(quell_core STATIC
   methods/common.cpp
   parameter.cpp
   recipe.cpp
+  regions.cpp
   resolve.cpp
+  run.cpp
   self_test.cpp
+  solve_loop.cpp
   solver.cpp
   solver_cache.cpp
+  stream/cut.cpp
+  stream/frame.cpp
+  stream/ledger.cpp
+  stream/outbox.cpp
+  stream/piece.cpp
+  stream/read_ahead.cpp
+  stream/rehearsal.cpp
+  stream/schedule.cpp
+  stream/stream_plan.cpp
+  stream/workspace.cpp
   transfer.cpp
   values.cpp
 )

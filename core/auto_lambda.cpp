@@ -164,6 +164,8 @@ Minimum minimise(const std::function<RiskPoint(double)>& measure) {
 
 /// The job on the crops. It runs a fixed number of iterations, since two runs are subtracted.
 Job trial_of(Job job, const Plan& plan, const Image& stack, const std::optional<Image>& guide) {
+  // The crops are too small to be worth streaming.
+  if (job.memory_limit > 0) job.memory_limit = std::max(job.memory_limit, kSmallMemory);
   Recipe& recipe = job.recipe;
   if (recipe.epsilon > 0 || recipe.max_error > 0) recipe.parameters.erase("iterations");
   recipe.epsilon = recipe.max_error = 0;

@@ -21,6 +21,7 @@ class Backend {
   /// "AVX-512, 2 threads" or "NVIDIA H100 80GB HBM3".
   virtual std::string description() const = 0;
 
+  bool uses_host_memory() const { return id() == "cpu"; }
   virtual Index free_memory() const = 0;
   virtual Index memory_needed(const Problem& problem) const = 0;
   virtual std::unique_ptr<Solver> make_solver(const Problem& problem) = 0;

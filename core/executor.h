@@ -22,7 +22,7 @@ struct Layout {
   Index bytes() const { return field_offset(program.field_count()) * Index{sizeof(float)}; }
 };
 
-/// Samples in the host's memory, and the voxels of a field that they stand for.
+/// Samples in the host's memory or the device's own, and the voxels of a field that they stand for.
 struct SampleRun {
   float* field = nullptr;
   /// Counted over all frames, without the rows' padding.
@@ -44,6 +44,10 @@ class Executor {
   /// Returns how many samples were clipped.
   virtual Index download(const SampleRun& run, std::byte* samples) = 0;
 
+  virtual void clear() = 0;
+  /// Moves `count` floats of every field from offset `from` to the field's start.
+  virtual void slide(Index from, Index count) = 0;
+
   /// `kind` is a stencil::SweepKind, or beyond it for later stages.
   virtual void sweep(int kind, const stencil::Sweep& sweep,
                      const stencil::PackedCoefficients& coefficients) = 0;
@@ -54,7 +58,7 @@ class Executor {
   /// How many of the `remaining` iterations the next pass should take.
   virtual int pass_depth(int remaining) const = 0;
   /// One iteration for each of `levels`, from the state to the spare fields.
-  virtual void march(const stencil::Fields& fields,
+  virtual void march(const stencil::Grid& grid, const stencil::Fields& fields,
                      std::span<const stencil::PackedCoefficients> levels) = 0;
   virtual void wait() = 0;
   /// For a device whose passes are long enough to be worth interrupting.

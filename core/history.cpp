@@ -53,21 +53,22 @@ std::optional<StopReason> StopRule::judge(const Sums& sums) {
   return std::nullopt;
 }
 
-const History::Entry& History::entry_at(int iteration) const {
+const History::Entry& History::entry_at(Index iteration) const {
   const auto later = std::ranges::upper_bound(entries_, iteration, {}, &Entry::iteration);
   return later == entries_.begin() ? *later : *(later - 1);
 }
 
 void History::pool(const History& other) {
+  if (other.entries_.empty()) return;
   if (entries_.empty()) {
     entries_ = other.entries_;
     return;
   }
-  std::set<int> iterations;
+  std::set<Index> iterations;
   for (const Entry& entry : entries_) iterations.insert(entry.iteration);
   for (const Entry& entry : other.entries_) iterations.insert(entry.iteration);
   std::vector<Entry> pooled;
-  for (const int iteration : iterations) {
+  for (const Index iteration : iterations) {
     Entry entry = entry_at(iteration);
     entry.iteration = iteration;
     entry.sums += other.entry_at(iteration).sums;
@@ -78,7 +79,8 @@ void History::pool(const History& other) {
 }
 
 Checkpoint History::Entry::checkpoint(const Method& method) const {
-  Checkpoint checkpoint{.iteration = iteration, .change = sums.change(), .seconds = seconds};
+  Checkpoint checkpoint{
+      .iteration = static_cast<int>(iteration), .change = sums.change(), .seconds = seconds};
   if (method.has_energy) checkpoint.energy = sums.energy;
   if (method.has_gap) {
     checkpoint.gap = sums.gap;

@@ -44,24 +44,22 @@ class StopRule {
 /// The checkpoints of a solve.
 class History {
  public:
-  void add(int iteration, const Sums& sums, double seconds) {
-    entries_.push_back({iteration, sums, seconds});
-  }
-  /// Takes in another part of the same image. A part that has stopped keeps its last figures.
-  void pool(const History& other);
-  std::vector<Checkpoint> checkpoints(const Method& method) const;
-  Checkpoint latest(const Method& method) const { return entries_.back().checkpoint(method); }
-
- private:
   struct Entry {
-    int iteration = 0;
+    Index iteration = 0;
     Sums sums;
     double seconds = 0;
 
     Checkpoint checkpoint(const Method& method) const;
   };
 
-  const Entry& entry_at(int iteration) const;
+  void add(const Entry& entry) { entries_.push_back(entry); }
+  const std::vector<Entry>& entries() const { return entries_; }
+  /// Takes in another part of the same image. A part that has stopped keeps its last figures.
+  void pool(const History& other);
+  std::vector<Checkpoint> checkpoints(const Method& method) const;
+
+ private:
+  const Entry& entry_at(Index iteration) const;
 
   std::vector<Entry> entries_;
 };

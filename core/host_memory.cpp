@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <fstream>
@@ -31,7 +32,13 @@ Index available_host_memory() {
   const Index machine = number_after("/proc/meminfo", "MemAvailable:", kUnlimited / 1024) * 1024;
   const Index group = number_after("/sys/fs/cgroup/memory.max", "", kUnlimited) -
                       number_after("/sys/fs/cgroup/memory.stat", "anon", 0);
-  return std::min(machine, group);
+  rlimit space{};
+  getrlimit(RLIMIT_AS, &space);
+  const Index process = space.rlim_cur == RLIM_INFINITY
+                            ? kUnlimited
+                            : static_cast<Index>(space.rlim_cur) -
+                                  number_after("/proc/self/status", "VmSize:", 0) * 1024;
+  return std::max<Index>(std::min({machine, group, process}), 0);
 }
 
 HostBytes allocate_host(Index bytes) {

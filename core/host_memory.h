@@ -9,6 +9,9 @@
 
 namespace quell {
 
+/// So little that it is taken for granted, whatever the budget.
+constexpr Index kSmallMemory = Index{64} << 20;
+
 struct FreeBytes {
   void operator()(std::byte* bytes) const { std::free(bytes); }
 };

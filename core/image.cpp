@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "core/error.h"
+#include "core/regions.h"
 
 namespace quell {
 namespace {
@@ -26,16 +27,11 @@ void require_inside(const Region& region, const Shape& sizes) {
   }
 }
 
-bool is_contiguous(const Region& region, const Shape& sizes) {
-  const Position last = region.origin + position_of(region.size.count() - 1, region.size);
-  return offset_of(last, sizes) - offset_of(region.origin, sizes) + 1 == region.size.count();
-}
-
 /// Calls `copy(offset in the image, offset in the region, length)` for each run of samples.
 template <class Copy>
 void for_each_run(const Region& region, const Shape& sizes, Copy copy) {
   require_inside(region, sizes);
-  const Index run = is_contiguous(region, sizes) ? region.size.count() : region.size.x;
+  const Index run = is_contiguous(whole(sizes), region) ? region.size.count() : region.size.x;
   for (Index done = 0; done < region.size.count(); done += run) {
     copy(offset_of(region.origin + position_of(done, region.size), sizes), done, run);
   }
@@ -62,7 +58,7 @@ void Image::write(const Region& region, const std::byte* samples) {
 
 const std::byte* Image::view(const Region& region) const {
   require_inside(region, info_.sizes);
-  if (!is_contiguous(region, info_.sizes)) return nullptr;
+  if (!is_contiguous(whole(info_.sizes), region)) return nullptr;
   return data() + offset_of(region.origin, info_.sizes) * size_of(info_.dtype);
 }
 

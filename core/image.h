@@ -8,7 +8,7 @@
 namespace quell {
 
 /// An image in memory, dense and in TCZYX order.
-class Image final : public Source, public Sink {
+class Image final : public Store {
  public:
   /// The samples start uninitialised.
   explicit Image(ImageInfo info);
@@ -17,7 +17,6 @@ class Image final : public Source, public Sink {
   const ImageInfo& info() const override { return info_; }
   void read(const Region& region, std::byte* samples) const override;
   const std::byte* view(const Region& region) const override;
-  /// Takes any region, not only whole planes.
   void write(const Region& region, const std::byte* samples) override;
   std::byte* writable_view(const Region& region) override;
 

@@ -6,11 +6,17 @@
 
 #include "core/error.h"
 #include "core/stencil/program.h"
+#include "core/stencil/wavefront.h"
 #include "method_headers.h"
 
 namespace quell {
 namespace stencil {
 namespace {
+
+int reach_of(const Footprint& footprint) {
+  const Margin halo = Wavefront(footprint, 1).halo;
+  return std::max(std::ranges::max(halo.before), std::ranges::max(halo.after));
+}
 
 template <class Scheme>
 void fill(Program& program, const Problem& problem) {
@@ -19,7 +25,10 @@ void fill(Program& program, const Problem& problem) {
   if constexpr (Marches<Scheme>) {
     program.counts = Scheme::kCounts;
     program.footprint = &kFootprint<Scheme>;
+    static const int iteration = reach_of(kFootprint<Scheme>);
+    program.reach.stage = iteration;
   } else {
+    if constexpr (requires { &Scheme::reach; }) program.reach = Scheme::reach(problem);
     program.counts = Scheme::counts(problem);
   }
   program.coefficients = [](const Problem& given, int k, double& carried) {

@@ -63,6 +63,13 @@ void record(const std::vector<Figures>& channels, NoiseSettings& settings) {
 
 }  // namespace
 
+bool NoisePlan::keeps_photons(Index first, Index count) const {
+  for (Index c = first; c < std::min<Index>(first + count, std::ssize(channels)); ++c) {
+    if (channels[c].is_solved && channels[c].stabiliser.counts_photons()) return true;
+  }
+  return false;
+}
+
 bool NoisePlan::changes_nothing() const {
   return std::ranges::all_of(channels, [](const ChannelTreatment& channel) {
     return channel.stabiliser.changes_nothing() && !channel.despeckle_sigma;

@@ -26,6 +26,8 @@ struct NoisePlan {
   std::vector<std::string> messages;
 
   bool changes_nothing() const;
+  /// Whether any of these channels has photons given back, which is done plane by plane.
+  bool keeps_photons(Index first, Index count) const;
 };
 
 /// Measures what `given` leaves open in the first `colours` channels. `survey` is the input's.

@@ -109,20 +109,8 @@ double Stabiliser::inverse(double denoised) const {
   return denoised;
 }
 
-void Stabiliser::keep_photons(std::span<double> restored, std::span<const double> noisy) const {
-  const auto variance_at = [&](double value) {
-    return std::max((value - offset_) / gain_ + read_variance_, 0.0);
-  };
-  double lost = 0, variances = 0;
-  for (std::size_t i = 0; i < restored.size(); ++i) {
-    if (!is_usable(restored[i])) continue;
-    lost += noisy[i] - restored[i];
-    variances += variance_at(restored[i]);
-  }
-  if (variances == 0) return;
-  for (double& value : restored) {
-    if (is_usable(value)) value += lost / variances * variance_at(value);
-  }
+double Stabiliser::photon_variance(double value) const {
+  return std::max((value - offset_) / gain_ + read_variance_, 0.0);
 }
 
 }  // namespace quell

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "core/curve.h"
 #include "core/noise_settings.h"
 
@@ -27,9 +25,8 @@ class Stabiliser {
   bool changes_nothing() const { return model_ == NoiseModel::gaussian; }
   double forward(double value) const;
   double inverse(double denoised) const;
-  /// Smoothing the roots of photon counts loses some photons at every edge. This gives them back,
-  /// in proportion to the noise's variance, so that `restored` adds up to as much as `noisy`.
-  void keep_photons(std::span<double> restored, std::span<const double> noisy) const;
+  /// Of a value, in photons.
+  double photon_variance(double value) const;
   bool counts_photons() const { return model_ == NoiseModel::poisson; }
 
  private:

@@ -4,12 +4,15 @@
 #include <span>
 
 #include "core/despeckle.h"
+#include "core/regions.h"
 #include "core/sample_cast.h"
 
 namespace quell {
 namespace {
 
 constexpr Encoding kDoubles{DType::float64};
+/// Bounds the doubles that are held at once.
+constexpr Index kBandVoxels = Index{1} << 19;
 
 template <class T, class Change>
 void change_usable(std::span<T> values, Change change) {
@@ -34,14 +37,20 @@ void for_each_plane(const Region& region, Action action) {
   }
 }
 
-Region widened(const Region& plane, Index margin, const Shape& sizes) {
-  Region wide = plane;
-  wide.origin.y = std::max<Index>(plane.origin.y - margin, 0);
-  wide.origin.x = std::max<Index>(plane.origin.x - margin, 0);
-  wide.size.y = std::min(plane.origin.y + plane.size.y + margin, sizes.y) - wide.origin.y;
-  wide.size.x = std::min(plane.origin.x + plane.size.x + margin, sizes.x) - wide.origin.x;
-  return wide;
-}
+/// Smoothing the roots of photon counts loses some photons at every edge. They are given back in
+/// proportion to the noise's variance, so that a plane adds up to as much as before.
+struct PhotonBalance {
+  double lost = 0, variances = 0;
+
+  void add(const Stabiliser& stabiliser, std::span<const double> restored,
+           std::span<const double> noisy) {
+    for (std::size_t i = 0; i < restored.size(); ++i) {
+      if (!is_usable(restored[i])) continue;
+      lost += noisy[i] - restored[i];
+      variances += stabiliser.photon_variance(restored[i]);
+    }
+  }
+};
 
 }  // namespace
 
@@ -54,10 +63,13 @@ TreatedSource::TreatedSource(const Source& input, const NoisePlan& plan)
 
 void TreatedSource::read(const Region& region, std::byte* samples) const {
   for_each_plane(region, [&](const Region& plane, Index first) {
-    const std::vector<double> values =
-        treated(plane, solved_treatment(plan_, plane.origin.c) != nullptr);
-    convert(reinterpret_cast<const std::byte*>(values.data()), kDoubles,
-            samples + first * size_of(info_.dtype), encoding_of(info_), plane.size.count());
+    for (const Region& band : bands(plane, kBandVoxels)) {
+      const std::vector<double> values =
+          treated(band, solved_treatment(plan_, band.origin.c) != nullptr);
+      convert(reinterpret_cast<const std::byte*>(values.data()), kDoubles,
+              samples + (first + offset_in(plane, band)) * size_of(info_.dtype), encoding_of(info_),
+              band.size.count());
+    }
   });
 }
 
@@ -69,7 +81,8 @@ std::vector<double> TreatedSource::treated(const Region& plane, bool stabilised)
                   [&](double value) { return treatment.stabiliser.forward(value); });
     return values;
   };
-  const Region wide = widened(plane, treatment.despeckle_sigma ? kSpeckReach : 0, info_.sizes);
+  const Index reach = treatment.despeckle_sigma ? kSpeckReach : 0;
+  const Region wide = widened(plane, {.y = reach, .x = reach}, whole(info_.sizes));
   std::vector<double> raw = read_values<double>(input_, wide);
   if (!treatment.despeckle_sigma) return stabilised ? stabilise(std::move(raw)) : raw;
 
@@ -91,9 +104,14 @@ std::vector<double> TreatedSource::treated(const Region& plane, bool stabilised)
   return result;
 }
 
-Index TreatedSource::speck_count() const {
+Index TreatedSource::take_specks(const Region& band) const {
   const std::scoped_lock lock(mutex_);
-  return std::ssize(specks_);
+  const Index start = offset_of(band.origin, info_.sizes);
+  const auto first = specks_.lower_bound(start),
+             end = specks_.lower_bound(start + (band.size.y - 1) * info_.sizes.x + band.size.x);
+  const Index count = std::distance(first, end);
+  specks_.erase(first, end);
+  return count;
 }
 
 RestoringSink::RestoringSink(Sink& output, const TreatedSource& input, const Position& origin)
@@ -103,24 +121,51 @@ RestoringSink::RestoringSink(Sink& output, const TreatedSource& input, const Pos
       info_{.sizes = output.info().sizes, .dtype = input.info().dtype} {}
 
 void RestoringSink::write(const Region& region, const std::byte* samples) {
-  Image stored(region.size, output_.info().dtype);
-  std::vector<double> values(region.size.y * region.size.x);
-  auto* const bytes = reinterpret_cast<std::byte*>(values.data());
-  for_each_plane(region, [&](const Region& plane, Index first) {
-    convert(samples + first * size_of(info_.dtype), encoding_of(info_), bytes, kDoubles,
-            std::ssize(values));
-    const Region in_input{origin_ + plane.origin, plane.size};
-    if (const ChannelTreatment* treatment = solved_treatment(input_.plan(), in_input.origin.c)) {
-      const Stabiliser& stabiliser = treatment->stabiliser;
-      change_usable(std::span(values), [&](double value) { return stabiliser.inverse(value); });
-      if (stabiliser.counts_photons()) stabiliser.keep_photons(values, input_.despeckled(in_input));
-      if (treatment->nonneg)
-        change_usable(std::span(values), [](double value) { return std::max(value, 0.0); });
-    }
-    losses_ += convert(bytes, kDoubles, stored.data() + first * size_of(stored.info().dtype),
-                       encoding_of(output_.info()), std::ssize(values));
+  const Region in_input{origin_ + region.origin, region.size};
+  for_each_plane(in_input, [&](const Region& plane, Index /*first*/) {
+    restore(plane, [&](const Region& band) {
+      std::vector<double> values(band.size.count());
+      convert(samples + offset_in(in_input, band) * size_of(info_.dtype), encoding_of(info_),
+              reinterpret_cast<std::byte*>(values.data()), kDoubles, band.size.count());
+      return values;
+    });
   });
-  output_.write(region, stored.data());
+}
+
+void RestoringSink::restore(const Region& plane,
+                            const std::function<std::vector<double>(const Region&)>& solved) {
+  const ChannelTreatment* treatment = solved_treatment(input_.plan(), plane.origin.c);
+  const std::vector<Region> parts = bands(plane, kBandVoxels);
+  std::vector<double> values;
+  const auto invert = [&](const Region& band) {
+    values = solved(band);
+    if (treatment == nullptr) return;
+    change_usable(std::span(values),
+                  [&](double value) { return treatment->stabiliser.inverse(value); });
+  };
+
+  PhotonBalance photons;
+  if (treatment != nullptr && treatment->stabiliser.counts_photons()) {
+    for (const Region& band : parts) {
+      invert(band);
+      photons.add(treatment->stabiliser, values, input_.despeckled(band));
+    }
+  }
+  for (const Region& band : parts) {
+    if (values.empty() || parts.size() > 1) invert(band);
+    if (treatment != nullptr && (photons.variances > 0 || treatment->nonneg)) {
+      change_usable(std::span(values), [&](double value) {
+        if (photons.variances > 0)
+          value += photons.lost / photons.variances * treatment->stabiliser.photon_variance(value);
+        return treatment->nonneg ? std::max(value, 0.0) : value;
+      });
+    }
+    Image stored(band.size, output_.info().dtype);
+    tally_.losses += convert(reinterpret_cast<const std::byte*>(values.data()), kDoubles,
+                             stored.data(), encoding_of(output_.info()), band.size.count());
+    tally_.specks += input_.take_specks(band);
+    output_.write({band.origin - origin_, band.size}, stored.data());
+  }
 }
 
 void restore(Image& iterate, const NoisePlan& plan, Index first_channel) {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <mutex>
-#include <unordered_set>
+#include <set>
+#include <utility>
 
 #include "core/image.h"
 #include "core/noise_plan.h"
@@ -17,8 +19,8 @@ class TreatedSource final : public Source {
 
   const ImageInfo& info() const override { return info_; }
   void read(const Region& region, std::byte* samples) const override;
-  /// In all that was read so far. A pixel that was read twice counts once.
-  Index speck_count() const;
+  /// Counts the specks that reading found in rows of one plane, and forgets them.
+  Index take_specks(const Region& band) const;
   /// One plane, or part of one, in the image's units.
   std::vector<double> despeckled(const Region& plane) const { return treated(plane, false); }
   const NoisePlan& plan() const { return plan_; }
@@ -30,25 +32,34 @@ class TreatedSource final : public Source {
   const NoisePlan& plan_;
   ImageInfo info_;
   mutable std::mutex mutex_;
-  mutable std::unordered_set<Index> specks_;
+  mutable std::set<Index> specks_;
 };
 
 /// Takes the solver's results back to the image's units, and hands them on.
 class RestoringSink final : public Sink {
  public:
+  struct Tally {
+    Losses losses;
+    Index specks = 0;
+  };
+
   /// `origin` is where the output begins in the input.
   RestoringSink(Sink& output, const TreatedSource& input, const Position& origin);
 
   const ImageInfo& info() const override { return info_; }
+  /// Takes whole planes of a channel that keeps its photons.
   void write(const Region& region, const std::byte* samples) override;
-  const Losses& losses() const { return losses_; }
+  /// As write(), for rows of one plane in the input's coordinates. `solved` gives a band of them.
+  void restore(const Region& plane,
+               const std::function<std::vector<double>(const Region&)>& solved);
+  Tally take_tally() { return std::exchange(tally_, {}); }
 
  private:
   Sink& output_;
   const TreatedSource& input_;
   Position origin_;
   ImageInfo info_;
-  Losses losses_;
+  Tally tally_;
 };
 
 /// Takes a float32 iterate back to the image's units, for a look at it.

@@ -22,6 +22,8 @@ struct Problem {
   /// 0 for an axis that the whole image lacks. The third decides between 2D and 3D.
   std::array<double, 3> weights{1, 1, 0};
   Index frames = 1;
+  /// For a window that slides through a larger frame: the planes that it works on at once.
+  Index step = 0;
   /// The solver works on (value − centre) / scale, with one centre for each coupled channel.
   std::vector<double> centres{0};
   double scale = 1;

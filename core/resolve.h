@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -40,7 +41,21 @@ struct Plan {
   NoisePlan noise;
   std::vector<double> noise_sigma;
   std::vector<std::string> messages;
+
+  Index frames_in(const Region& part) const { return part.size.t * (slicewise ? part.size.z : 1); }
+  /// Whether the region holds any of the group's channels.
+  bool covers(const ChannelGroup& group) const {
+    return group.first < region.origin.c + region.size.c &&
+           region.origin.c < group.first + group.count;
+  }
+  bool solves(const ChannelGroup& group) const { return covers(group) && !group.is_idle; }
 };
+
+/// Small frames are solved together.
+inline Index most_frames_at_once(const ChannelGroup& group) {
+  constexpr Index kBatchVoxels = Index{1} << 24;
+  return std::max<Index>(kBatchVoxels / (group.problem.frame_voxels() * group.count), 1);
+}
 
 /// Throws UsageError for a wrong recipe, region or guide.
 Plan plan_for(const Job& job);

@@ -26,6 +26,8 @@ Layout::Layout(const Problem& problem, int row_multiple) : program(stencil::prog
     grid.parity ^= static_cast<int>(problem.origin[a] & 1);
   }
   grid.frames = static_cast<int>(problem.frames);
+  grid.planes = {0, problem.step > 0 ? static_cast<int>(problem.step) : grid.size[2]};
+  grid.rows = {0, grid.size[1]};
   grid.pitch = round_up(grid.size[0], row_multiple);
   // An odd multiple, so that the same voxel of each field falls in a different cache set.
   grid.field_stride = round_up(grid.frames * grid.frame_stride(), 2 * kGap) + kGap;
@@ -38,8 +40,8 @@ Solver::Solver(Problem problem, const Layout& layout, std::unique_ptr<Executor> 
       sweep_{layout.grid} {
   const auto field = [&](int number) { return executor_->memory() + layout.field_offset(number); };
   const stencil::FieldCounts& counts = program_.counts;
-  sweep_.fields = {field(0), field(counts.constants), field(counts.stored()),
-                   counts.previous > 0 ? field(counts.constants + counts.state) : nullptr};
+  cursor_.fields = {field(0), field(counts.constants), field(counts.stored()),
+                    counts.previous > 0 ? field(counts.constants + counts.state) : nullptr};
   for (int c = 0; c < problem_.channels(); ++c) {
     sweep_.centres[c] = static_cast<float>(problem_.centres[c] / problem_.scale);
   }
@@ -58,7 +60,7 @@ Scaling Solver::normalisation(int input, const Scaling& stored) const {
 
 Index Solver::load(int input, Index first, Index count, const std::byte* samples,
                    const Encoding& encoding) {
-  float* field = sweep_.fields.constants + input * sweep_.grid.field_stride;
+  float* field = cursor_.fields.constants + input * sweep_.grid.field_stride;
   return executor_->upload(
       {field, first, count, encoding.dtype, normalisation(input, encoding.scaling)}, samples);
 }
@@ -78,58 +80,100 @@ bool Solver::adopt(const Problem& problem) {
 }
 
 void Solver::take_coefficients() {
-  coefficients_ = program_.coefficients(problem_, iteration_, carried_);
+  cursor_.coefficients = program_.coefficients(problem_, cursor_.iteration, cursor_.carried);
+}
+
+void Solver::sweep(int kind) {
+  sweep_.fields = cursor_.fields;
+  if (sweep_.grid.planes.length() > 0) executor_->sweep(kind, sweep_, cursor_.coefficients);
 }
 
 void Solver::start() {
   executor_->heed(problem_.stop);
-  iteration_ = 0;
+  cursor_.iteration = cursor_.stage = 0;
   output_is_formed_ = false;
   take_coefficients();
-  executor_->sweep(stencil::kStartSweep, sweep_, coefficients_);
+  sweep(stencil::kStartSweep);
   executor_->wait();
+}
+
+int Solver::step(int end, bool will_measure) {
+  output_is_formed_ = false;
+  if (program_.footprint == nullptr) {
+    if (cursor_.stage == 0) take_coefficients();
+    sweep(stencil::kFirstStageSweep + cursor_.stage);
+    cursor_.stage = (cursor_.stage + 1) % program_.stage_count;
+    if (cursor_.stage == 0) ++cursor_.iteration;
+    return program_.reach.stage;
+  }
+  const int depth = executor_->pass_depth(end - cursor_.iteration);
+  std::vector<stencil::PackedCoefficients> levels(depth);
+  for (auto& level : levels) {
+    take_coefficients();
+    level = cursor_.coefficients;
+    ++cursor_.iteration;
+  }
+  stencil::Fields fields = cursor_.fields;
+  if (!will_measure || cursor_.iteration < end) fields.previous = nullptr;
+  if (sweep_.grid.planes.length() > 0) executor_->march(sweep_.grid, fields, levels);
+  std::swap(cursor_.fields.state, cursor_.fields.spare);
+  return depth * program_.reach.stage;
 }
 
 void Solver::advance(int iterations, bool will_measure) {
-  output_is_formed_ = false;
-  std::vector<stencil::PackedCoefficients> levels;
-  for (const int end = iteration_ + iterations; iteration_ < end;) {
-    levels.resize(program_.footprint != nullptr ? executor_->pass_depth(end - iteration_) : 1);
-    for (auto& level : levels) {
-      take_coefficients();
-      level = coefficients_;
-      ++iteration_;
-    }
-    if (program_.footprint != nullptr) {
-      stencil::Fields fields = sweep_.fields;
-      if (!will_measure || iteration_ < end) fields.previous = nullptr;
-      executor_->march(fields, levels);
-      std::swap(sweep_.fields.state, sweep_.fields.spare);
-    } else {
-      for (int stage = 0; stage < program_.stage_count; ++stage) {
-        executor_->sweep(stencil::kFirstStageSweep + stage, sweep_, coefficients_);
-      }
-    }
-  }
+  for (const int end = iteration() + iterations; iteration() < end;) step(end, will_measure);
   executor_->wait();
 }
 
+std::vector<stencil::Tally<double>> Solver::measure_part() {
+  sweep_.fields = cursor_.fields;
+  return executor_->measure(sweep_, cursor_.coefficients);
+}
+
 std::vector<stencil::Tally<double>> Solver::measure() {
-  auto tallies = executor_->measure(sweep_, coefficients_);
+  auto tallies = measure_part();
   if (program_.finish != nullptr) {
-    for (auto& tally : tallies) program_.finish(tally, coefficients_);
+    for (auto& tally : tallies) program_.finish(tally, cursor_.coefficients);
   }
   return tallies;
 }
 
 Index Solver::store(int channel, Index first, Index count, std::byte* samples,
                     const Encoding& encoding) {
-  if (!std::exchange(output_is_formed_, true))
-    executor_->sweep(stencil::kOutputSweep, sweep_, coefficients_);
+  if (!std::exchange(output_is_formed_, true)) sweep(stencil::kOutputSweep);
   const auto [slope, intercept] = encoding.scaling;
   const Scaling scaling{problem_.scale / slope, (problem_.centres[channel] - intercept) / slope};
-  float* field = sweep_.fields.spare + channel * sweep_.grid.field_stride;
+  float* field = cursor_.fields.spare + channel * sweep_.grid.field_stride;
   return executor_->download({field, first, count, encoding.dtype, scaling}, samples);
+}
+
+void Solver::focus(stencil::Span planes, stencil::Span rows) {
+  sweep_.grid.planes = planes;
+  sweep_.grid.rows = rows;
+  output_is_formed_ = false;
+}
+
+void Solver::slide(stencil::Span kept) {
+  const Index plane = sweep_.grid.plane_stride();
+  executor_->slide(kept.first * plane, kept.length() * plane);
+  sweep_.grid.parity ^= kept.first & 1;
+}
+
+SampleRun Solver::state_run(int field, Index first, Index count) const {
+  // Adding -0 changes no bit, not even the sign of a zero.
+  return {cursor_.fields.state + field * sweep_.grid.field_stride,
+          first,
+          count,
+          DType::float32,
+          {1, -0.0}};
+}
+
+void Solver::load_state(int field, Index first, Index count, const std::byte* floats) {
+  executor_->upload(state_run(field, first, count), floats);
+}
+
+void Solver::store_state(int field, Index first, Index count, std::byte* floats) {
+  executor_->download(state_run(field, first, count), floats);
 }
 
 }  // namespace quell

@@ -10,10 +10,21 @@ namespace quell {
 /// One problem's fields on one device: load the inputs, start, advance, and store the output.
 class Solver {
  public:
+  /// A point in the sequence of passes. A sliding window keeps one for each pass in flight.
+  struct Cursor {
+    int iteration = 0;
+    /// The next one, for a scheme that runs one sweep for each stage.
+    int stage = 0;
+    double carried = 0;
+    stencil::PackedCoefficients coefficients;
+    stencil::Fields fields;
+  };
+
   Solver(Problem problem, const Layout& layout, std::unique_ptr<Executor> executor);
 
   const Problem& problem() const { return problem_; }
-  int iteration() const { return iteration_; }
+  int iteration() const { return cursor_.iteration; }
+  const stencil::Program& program() const { return program_; }
   /// Advancing by a multiple of this wastes no pass.
   int stride() const;
 
@@ -35,16 +46,34 @@ class Solver {
   /// The present iterate, in the image's units. Returns how many values were clipped.
   Index store(int channel, Index first, Index count, std::byte* samples, const Encoding& encoding);
 
+  // For a window that slides through a larger frame. Planes and rows count from its own start.
+
+  /// Confines all work to these planes, and sweeps to these rows of them. It may be no planes.
+  void focus(stencil::Span planes, stencil::Span rows);
+  const Cursor& cursor() const { return cursor_; }
+  void return_to(const Cursor& cursor) { cursor_ = cursor; }
+  /// Runs one pass or stage on the way to iteration `end`. Returns how far it read.
+  int step(int end, bool will_measure);
+  /// As measure(), but without Program::finish, which needs the sums of the whole frame.
+  std::vector<stencil::Tally<double>> measure_part();
+  /// Gives every voxel a finite value.
+  void clear() { executor_->clear(); }
+  /// Moves `kept` to the window's start.
+  void slide(stencil::Span kept);
+  void load_state(int field, Index first, Index count, const std::byte* floats);
+  void store_state(int field, Index first, Index count, std::byte* floats);
+
  private:
   void take_coefficients();
+  void sweep(int kind);
+  SampleRun state_run(int field, Index first, Index count) const;
 
   Problem problem_;
   stencil::Program program_;
   std::unique_ptr<Executor> executor_;
+  /// Its fields are the cursor's while a sweep runs.
   stencil::Sweep sweep_;
-  stencil::PackedCoefficients coefficients_;
-  double carried_ = 0;
-  int iteration_ = 0;
+  Cursor cursor_;
   bool output_is_formed_ = false;
 };
 

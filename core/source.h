@@ -45,10 +45,11 @@ class Source {
   /// Fills `samples` with the region's stored values, dense and in TCZYX order.
   virtual void read(const Region& region, std::byte* samples) const = 0;
   /// The same samples without a copy, where they already lie so in memory; otherwise null.
+  /// That may be the memory of the GPU that solves.
   virtual const std::byte* view(const Region& /*region*/) const { return nullptr; }
 };
 
-/// An image that is written by region: whole XY planes, in any order, each once.
+/// An image that is written by region: whole rows, in any order, each once.
 class Sink {
  public:
   virtual ~Sink() = default;
@@ -57,6 +58,12 @@ class Sink {
   virtual void write(const Region& region, const std::byte* samples) = 0;
   /// Memory that may be filled in place of calling write(); null where there is none.
   virtual std::byte* writable_view(const Region& /*region*/) { return nullptr; }
+};
+
+/// An image that is both read and written, in any regions.
+class Store : public Source, public Sink {
+ public:
+  const ImageInfo& info() const override = 0;
 };
 
 }  // namespace quell

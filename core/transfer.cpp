@@ -4,25 +4,19 @@
 #include <cstring>
 
 #include "core/error.h"
+#include "core/regions.h"
 #include "core/sample_cast.h"
 #include "core/stopwatch.h"
 
 namespace quell {
 namespace {
 
-/// Bounds the buffers beside the images, and the time between two looks at the stop token.
-constexpr Index kSlabVoxels = Index{1} << 24;
-
-Region channel_of(Region region, Index channel) {
-  region.origin.c = channel;
-  region.size.c = 1;
-  return region;
-}
+/// Bound the buffers beside the images, and the time between two looks at the stop token.
+constexpr Index kSlabBytes = Index{64} << 20, kDoublesAtOnce = Index{1} << 19;
 
 /// Where `inner` begins among the voxels of one channel of `outer`.
 Index first_voxel(const Region& inner, const Region& outer) {
-  const Region channel = channel_of(outer, inner.origin.c);
-  return offset_of(inner.origin - channel.origin, channel.size);
+  return offset_in(channel_of(outer, inner.origin.c), inner);
 }
 
 std::byte* bytes_of(std::vector<double>& values) {
@@ -55,32 +49,44 @@ std::optional<double> neighbours_mean(const std::vector<double>& values, const S
 
 }  // namespace
 
-std::vector<Region> split(const Region& region, Index voxels, bool cut_volumes) {
-  const Shape& size = region.size;
-  const Index planes = std::max<Index>(voxels / (size.y * size.x), 1);
-  const Index t_step = std::max<Index>(planes / size.z, 1), z_step = cut_volumes ? planes : size.z;
-  std::vector<Region> pieces;
-  for (Index t = 0; t < size.t; t += t_step) {
-    for (Index z = 0; z < size.z; z += z_step) {
-      pieces.push_back(
-          {region.origin + Position{.t = t, .z = z},
-           {std::min(t_step, size.t - t), size.c, std::min(z_step, size.z - z), size.y, size.x}});
-    }
-  }
-  return pieces;
+Counts& Counts::operator+=(const Counts& other) {
+  non_finite += other.non_finite;
+  lost += other.lost;
+  clipped += other.clipped;
+  despeckled += other.despeckled;
+  return *this;
+}
+
+Transfer::Transfer(const Job& job, const Plan& plan, Sink& output, std::stop_token stop,
+                   Index outbox)
+    : job_(job),
+      plan_(plan),
+      stop_(std::move(stop)),
+      outbox_bytes_(outbox),
+      input_(plan.noise.changes_nothing() ? *job.input : treated_.emplace(*job.input, plan.noise)),
+      output_(treated_ ? restoring_.emplace(output, *treated_, plan.region.origin) : output),
+      outbox_(outbox) {
+  if (job.guide != nullptr) guide_.emplace(*job.guide);
 }
 
 void Transfer::throw_if_stopped() const {
   if (stop_.stop_requested()) throw Cancelled();
 }
 
-std::optional<Region> Transfer::in_output(const Region& region) const {
-  if (!contains(plan_.region, region)) return std::nullopt;
-  return Region{region.origin - plan_.region.origin, region.size};
+void Transfer::then(std::function<void(const Counts&)> take) {
+  outbox_.then([this, take = std::move(take), counts = std::exchange(counts_, {})]() mutable {
+    if (restoring_) {
+      const RestoringSink::Tally restored = restoring_->take_tally();
+      counts += {.lost = restored.losses.not_a_number,
+                 .clipped = restored.losses.clipped,
+                 .despeckled = restored.specks};
+    }
+    take(counts);
+  });
 }
 
 std::vector<double> Transfer::read_stored(const Source& source, const Region& region) {
-  const Timed reading(report_.seconds.read);
+  const Timed reading(seconds_.read);
   const Image stored = quell::load(source, region);
   std::vector<double> values(region.size.count());
   convert(stored.data(), {source.info().dtype}, bytes_of(values), {DType::float64},
@@ -88,47 +94,55 @@ std::vector<double> Transfer::read_stored(const Source& source, const Region& re
   return values;
 }
 
-void Transfer::load(Solver& solver, const ChannelGroup& group, const Region& part) {
-  has_unusable_.assign(group.count, false);
-  for (int c = 0; c < group.count; ++c) {
-    const Region channel = channel_of(part, group.first + c);
-    const Index unusable = load_channel(solver, {*job_.input, c, group.medians[c]}, channel, 0);
-    has_unusable_[c] = unusable > 0;
-    if (in_output(channel)) report_.non_finite += unusable;
-  }
-  if (job_.guide == nullptr) return;
-
-  const Input guide{*job_.guide, static_cast<int>(group.count), group.medians.back()};
+Region Transfer::guide_region(const ChannelGroup& group, const Region& region) const {
   const Shape& sizes = job_.guide->info().sizes;
-  Region region = channel_of(part, sizes.c == 1 ? 0 : group.first);
+  Region part = channel_of(region, sizes.c == 1 ? 0 : group.first);
   if (sizes.t == 1) {
-    region.origin.t = 0;
-    region.size.t = 1;
+    part.origin.t = 0;
+    part.size.t = 1;
   }
-  for (Index t = 0; t < part.size.t; t += region.size.t)
-    load_channel(solver, guide, region, t * region.size.count());
+  return part;
 }
 
-Index Transfer::load_channel(Solver& solver, const Input& input, const Region& region,
-                             Index first) {
+void Transfer::expect(const ChannelGroup& group, const Region& wanted) {
+  input_.expect(wanted);
+  if (guide_) guide_->expect(guide_region(group, wanted));
+}
+
+void Transfer::load(Solver& solver, const ChannelGroup& group, const Region& held,
+                    const Region& wanted) {
+  const Index first = first_voxel(wanted, held);
+  for (int c = 0; c < group.count; ++c)
+    load_channel(solver, {input_, c, group.medians[c]}, channel_of(wanted, group.first + c), first);
+  if (!guide_) return;
+
+  const Input guide{*guide_, static_cast<int>(group.count), group.medians.back()};
+  const Region region = guide_region(group, wanted);
+  for (Index t = 0; t < wanted.size.t; t += region.size.t)
+    load_channel(solver, guide, region, first + t * region.size.count());
+}
+
+void Transfer::load_channel(Solver& solver, const Input& input, const Region& region, Index first) {
   const Encoding encoding = encoding_of(input.source.info());
   HostBytes buffer;
-  Index unusable = 0;
-  for (const Region& slab : split(region, kSlabVoxels, true)) {
+  for (const Region& slab : bands(region, kSlabBytes / size_of(encoding.dtype))) {
     throw_if_stopped();
-    const std::byte* samples = input.source.view(slab);
-    if (samples == nullptr) {
-      const Timed reading(report_.seconds.read);
-      if (!buffer) buffer = allocate_host(slab.size.count() * size_of(encoding.dtype));
-      input.source.read(slab, buffer.get());
-      samples = buffer.get();
+    const std::byte* samples = nullptr;
+    {
+      const Timed reading(seconds_.read);
+      samples = input.source.view(slab);
+      if (samples == nullptr) {
+        if (!buffer) buffer = allocate_host(slab.size.count() * size_of(encoding.dtype));
+        input.source.read(slab, buffer.get());
+        samples = buffer.get();
+      }
     }
-    const Timed moving(report_.seconds.transfer);
-    unusable += solver.load(input.number, first + first_voxel(slab, region), slab.size.count(),
-                            samples, encoding);
+    const Index at = first + offset_in(region, slab);
+    const Stopwatch watch;
+    const Index unusable = solver.load(input.number, at, slab.size.count(), samples, encoding);
+    seconds_.transfer += watch.seconds();
+    if (unusable > 0) load_mended(solver, input, slab, at);
   }
-  if (unusable > 0) load_mended(solver, input, region, first);
-  return unusable;
 }
 
 void Transfer::load_mended(Solver& solver, const Input& input, const Region& region, Index first) {
@@ -136,108 +150,155 @@ void Transfer::load_mended(Solver& solver, const Input& input, const Region& reg
                 normalisation = solver.normalisation(input.number, stored);
   const double median = (input.median - stored.intercept) / stored.slope;
   const Index z_reach = plan_.slicewise ? 0 : 1;
-  for (const Region& slab : split(region, kSlabVoxels / 4, true)) {
+  for (const Region& band : bands(region, kDoublesAtOnce)) {
     throw_if_stopped();
-    Region around = slab;
-    around.origin.z = std::max(slab.origin.z - z_reach, region.origin.z);
-    around.size.z =
-        std::min(slab.origin.z + slab.size.z + z_reach, region.origin.z + region.size.z) -
-        around.origin.z;
+    std::vector<double> mended = read_stored(input.source, band);
+    const auto is_usable = [&](double value) { return is_solvable(value, normalisation); };
+    if (std::ranges::all_of(mended, is_usable)) continue;
+    if (&input.source == &input_) flawed_.push_back(band);
+
+    Region bounds = channel_of(plan_.region, band.origin.c);
+    bounds.origin.t = band.origin.t;
+    bounds.size.t = band.size.t;
+    const Region around = widened(band, {.z = z_reach, .y = 1}, bounds);
     const std::vector<double> values = read_stored(input.source, around);
-    const Index lead = first_voxel(slab, around), count = slab.size.count();
-    std::vector<double> mended(values.begin() + lead, values.begin() + lead + count);
-    for (Index i = 0; i < count; ++i) {
-      if (is_solvable(mended[i], normalisation)) continue;
-      const Position at = position_of(lead + i, around.size);
+    for (Index i = 0; i < std::ssize(mended); ++i) {
+      if (is_usable(mended[i])) continue;
+      const Position at = band.origin - around.origin + position_of(i, band.size);
       mended[i] = neighbours_mean(values, around.size, at, z_reach, normalisation).value_or(median);
     }
-    const Timed moving(report_.seconds.transfer);
-    solver.load(input.number, first + first_voxel(slab, region), count, bytes_of(mended),
+    const Timed moving(seconds_.transfer);
+    solver.load(input.number, first + offset_in(region, band), std::ssize(mended), bytes_of(mended),
                 {DType::float64, stored});
   }
 }
 
-void Transfer::store(Solver& solver, const Region& part, const Region& planes) {
-  const Encoding encoding = encoding_of(output_.info());
-  const Index voxels = job_.only_slice ? 1 : kSlabVoxels;
-  HostBytes buffer;
-  for (int c = 0; c < part.size.c; ++c) {
-    for (const Region& slab : split(channel_of(planes, part.origin.c + c), voxels, true)) {
-      throw_if_stopped();
-      const std::optional<Region> target = in_output(slab);
-      if (!target || slab.origin.z != job_.only_slice.value_or(slab.origin.z)) continue;
-      std::byte* const in_place = output_.writable_view(*target);
-      if (in_place == nullptr && !buffer)
-        buffer = allocate_host(slab.size.count() * size_of(encoding.dtype));
-      std::byte* const samples = in_place != nullptr ? in_place : buffer.get();
-      {
-        const Timed moving(report_.seconds.transfer);
-        report_.clipped +=
-            solver.store(c, first_voxel(slab, part), slab.size.count(), samples, encoding);
+bool Transfer::needs_draft(const ChannelGroup& group) const {
+  return plan_.noise.keeps_photons(group.first, group.count);
+}
+
+Index Transfer::slab_voxels(Index channel) const {
+  const Index plane = plan_.region.size.y * plan_.region.size.x;
+  if (job_.only_slice) return plane;
+  const Index bytes = outbox_bytes_ > 0 ? std::min(outbox_bytes_ / 4, kSlabBytes) : kSlabBytes;
+  return std::max(bytes / size_of(output_.info().dtype),
+                  plan_.noise.keeps_photons(channel, 1) ? plane : 1);
+}
+
+void Transfer::store(Solver& solver, const Region& held, const Region& wanted) {
+  for (Index c = wanted.origin.c; c < wanted.origin.c + wanted.size.c; ++c)
+    store_to(output_, plan_.region, solver, held, channel_of(wanted, c), slab_voxels(c));
+}
+
+void Transfer::store_draft(Solver& solver, const Region& held, const Region& wanted, Sink& draft,
+                           const Region& frame) {
+  for (Index c = wanted.origin.c; c < wanted.origin.c + wanted.size.c; ++c)
+    store_to(draft, frame, solver, held, channel_of(wanted, c),
+             outbox_bytes_ / 4 / size_of(draft_dtype()));
+}
+
+void Transfer::restore_draft(const Source& draft, const Region& frame, const Region& plane) {
+  throw_if_stopped();
+  if (!restoring_ || !contains(plan_.region, plane)) return;
+  const Timed writing(seconds_.write);
+  restoring_->restore(plane, [&](const Region& band) {
+    return read_values<double>(draft, {band.origin - frame.origin, band.size});
+  });
+}
+
+void Transfer::store_to(Sink& sink, const Region& covered, Solver& solver, const Region& held,
+                        const Region& wanted, Index slab_voxels) {
+  if (!contains(plan_.region, wanted)) return;
+  const Encoding encoding = encoding_of(sink.info());
+  const auto channel = static_cast<int>(wanted.origin.c - held.origin.c);
+  for (const Region& slab : bands(wanted, slab_voxels)) {
+    throw_if_stopped();
+    if (slab.origin.z != job_.only_slice.value_or(slab.origin.z)) continue;
+    const bool is_flawed =
+        std::ranges::any_of(flawed_, [&](const Region& each) { return overlap(each, slab); });
+    const Region target{slab.origin - covered.origin, slab.size};
+    double filling = 0;
+    const auto fill = [&](std::byte* samples) {
+      const Timed all(filling);
+      for (const Region& run :
+           split(slab, slab.size.y == held.size.y ? slab.size.count() : 1, true)) {
+        const Timed moving(seconds_.transfer);
+        counts_.clipped +=
+            solver.store(channel, first_voxel(run, held), run.size.count(),
+                         samples + offset_in(slab, run) * size_of(encoding.dtype), encoding);
       }
-      if (has_unusable_[c]) put_back(solver, c, slab, samples);
-      const Timed writing(report_.seconds.write);
-      if (in_place == nullptr) output_.write(*target, samples);
+      if (is_flawed) put_back(solver, channel, slab, encoding, samples);
+    };
+    // A view may lie on the GPU, where the host cannot put anything back.
+    if (std::byte* const in_place = is_flawed ? nullptr : sink.writable_view(target)) {
+      fill(in_place);
+      continue;
+    }
+    const Stopwatch watch;
+    outbox_.send(sink, target, fill);
+    seconds_.write += watch.seconds() - filling;
+  }
+}
+
+void Transfer::put_back(const Solver& solver, int channel, const Region& slab,
+                        const Encoding& encoding, std::byte* samples) {
+  const Scaling stored = input_.info().scaling,
+                normalisation = solver.normalisation(channel, stored);
+  for (const Region& band : bands(slab, kDoublesAtOnce)) {
+    std::vector<double> values = read_stored(input_, band);
+    for (Index i = 0; i < std::ssize(values); ++i) {
+      if (is_solvable(values[i], normalisation)) continue;
+      const Losses losses =
+          convert(bytes_of(values) + i * Index{sizeof(double)}, {DType::float64, stored},
+                  samples + (offset_in(slab, band) + i) * size_of(encoding.dtype), encoding, 1);
+      counts_ += {.non_finite = 1, .lost = losses.clipped + losses.not_a_number};
     }
   }
 }
 
-void Transfer::put_back(const Solver& solver, int channel, const Region& slab, std::byte* samples) {
-  const Scaling stored = job_.input->info().scaling,
-                normalisation = solver.normalisation(channel, stored);
-  const Encoding encoding = encoding_of(output_.info());
-  std::vector<double> values = read_stored(*job_.input, slab);
-  for (Index i = 0; i < slab.size.count(); ++i) {
-    if (is_solvable(values[i], normalisation)) continue;
-    const Losses losses =
-        convert(bytes_of(values) + i * Index{sizeof(double)}, {DType::float64, stored},
-                samples + i * size_of(encoding.dtype), encoding, 1);
-    lost_non_finite_ += losses.clipped + losses.not_a_number;
-  }
-}
-
-Image Transfer::peek(Solver& solver, const Region& part, const Region& region) {
-  if (!contains(part, region))
+Image Transfer::peek(Solver& solver, const Region& held, const Region& region) const {
+  if (!contains(held, region))
     throw Error("The region is not inside the part that is being solved.");
   Image image(region.size, DType::float32);
-  const Index count = region.size.y * part.size.x, plane_voxels = region.size.y * region.size.x;
+  const Index count = region.size.y * held.size.x, plane_voxels = region.size.y * region.size.x;
   std::vector<float> rows(count);
   for (Index done = 0; done < region.size.count(); done += plane_voxels) {
     Region plane{region.origin + position_of(done, region.size)};
-    const Index left = std::exchange(plane.origin.x, part.origin.x) - part.origin.x;
-    solver.store(static_cast<int>(plane.origin.c - part.origin.c), first_voxel(plane, part), count,
+    const Index left = std::exchange(plane.origin.x, held.origin.x) - held.origin.x;
+    solver.store(static_cast<int>(plane.origin.c - held.origin.c), first_voxel(plane, held), count,
                  reinterpret_cast<std::byte*>(rows.data()), {});
     for (Index y = 0; y < region.size.y; ++y) {
-      std::copy_n(&rows[y * part.size.x + left], region.size.x,
+      std::copy_n(&rows[y * held.size.x + left], region.size.x,
                   &image.samples<float>()[done + y * region.size.x]);
     }
   }
+  if (treated_) restore(image, plan_.noise, region.origin.c);
   return image;
 }
 
 void Transfer::copy(const Region& region, bool nonneg) {
-  const Encoding from = encoding_of(job_.input->info()), to = encoding_of(output_.info());
+  const Encoding from = encoding_of(input_.info()), to = encoding_of(output_.info());
   const double zero = 0;
   for (Index c = region.origin.c; c < region.origin.c + region.size.c; ++c) {
-    for (const Region& slab : split(channel_of(region, c), kSlabVoxels / 4, true)) {
+    for (const Region& band : bands(channel_of(region, c), kDoublesAtOnce)) {
       throw_if_stopped();
-      const std::optional<Region> target = in_output(slab);
-      if (!target) continue;
-      Image stored = quell::load(*job_.input, slab), result(slab.size, to.dtype);
-      const std::vector<double> values = read_values<double>(stored, whole(slab.size));
-      for (Index i = 0; i < slab.size.count(); ++i) {
+      if (!contains(plan_.region, band)) continue;
+      Image stored = quell::load(input_, band);
+      const std::vector<double> values = read_values<double>(stored, whole(band.size));
+      for (Index i = 0; i < band.size.count(); ++i) {
         if (!is_usable(values[i])) {
-          ++report_.non_finite;
+          ++counts_.non_finite;
         } else if (nonneg && values[i] < 0) {
           convert(reinterpret_cast<const std::byte*>(&zero), {DType::float64},
                   stored.data() + i * size_of(from.dtype), from, 1);
         }
       }
-      const Losses losses = convert(stored.data(), from, result.data(), to, slab.size.count());
-      report_.clipped += losses.clipped;
-      lost_non_finite_ += losses.not_a_number;
-      const Timed writing(report_.seconds.write);
-      output_.write(*target, result.data());
+      const Timed writing(seconds_.write);
+      outbox_.send(
+          output_, {band.origin - plan_.region.origin, band.size}, [&](std::byte* samples) {
+            const Losses losses = convert(stored.data(), from, samples, to, band.size.count());
+            counts_ += {.lost = losses.not_a_number, .clipped = losses.clipped};
+          });
     }
   }
 }

@@ -1,38 +1,60 @@
 #pragma once
 
-#include <algorithm>
+#include <optional>
 #include <vector>
 
+#include "core/noise_treatment.h"
 #include "core/resolve.h"
 #include "core/solver.h"
+#include "core/stream/outbox.h"
+#include "core/stream/read_ahead.h"
 
 namespace quell {
 
-/// Cuts a region into pieces of about `voxels` in each channel, in storage order. A piece holds
-/// whole volumes, or whole planes of one volume where `cut_volumes` allows it.
-std::vector<Region> split(const Region& region, Index voxels, bool cut_volumes);
+/// Of the values that were written.
+struct Counts {
+  /// Unusable ones, and those of them that the output's type has no way to hold.
+  Index non_finite = 0, lost = 0;
+  Index clipped = 0, despeckled = 0;
 
-/// Moves samples between a job's images and its solvers, and adds what it counts and the time that
-/// it takes to the report. Regions are in the input's coordinates.
+  Counts& operator+=(const Counts& other);
+};
+
+/// Moves samples between a job's images and its solvers, through the noise model. Regions are in
+/// the input's coordinates, and `held` is the one that a solver holds.
 class Transfer {
  public:
-  Transfer(const Job& job, const Plan& plan, Sink& output, std::stop_token stop, Report& report)
-      : job_(job), plan_(plan), output_(output), stop_(std::move(stop)), report_(report) {}
+  /// With an `outbox` of some bytes, writing goes on behind the solver.
+  Transfer(const Job& job, const Plan& plan, Sink& output, std::stop_token stop, Index outbox = 0);
 
-  /// Fills the solver's inputs, with stand-ins for unusable voxels.
-  void load(Solver& solver, const ChannelGroup& group, const Region& part);
-  /// In place of load(), for a solver that still holds a part with no unusable voxels.
-  void take_as_loaded(const ChannelGroup& group) { has_unusable_.assign(group.count, false); }
-  bool found_unusable() const { return std::ranges::count(has_unusable_, true) > 0; }
-  /// Writes whole planes of the part that was last loaded, with its unusable voxels put back.
-  void store(Solver& solver, const Region& part, const Region& planes);
-  /// The solver's iterate on any region inside the part.
-  static Image peek(Solver& solver, const Region& part, const Region& region);
+  /// Starts to read what a later load() will want.
+  void expect(const ChannelGroup& group, const Region& wanted);
+  /// Fills the solver's inputs, with stand-ins for unusable voxels. `wanted` is one run of `held`.
+  void load(Solver& solver, const ChannelGroup& group, const Region& held, const Region& wanted);
+  bool found_unusable() const { return !flawed_.empty(); }
+  /// For when nothing that was loaded is still to be stored.
+  void forget_unusable() { flawed_.clear(); }
+
+  /// Writes whole rows of the result, with the unusable voxels put back.
+  void store(Solver& solver, const Region& held, const Region& wanted);
+  /// The solver's iterate on any region inside `held`.
+  Image peek(Solver& solver, const Region& held, const Region& region) const;
   /// Writes the input as it is, or with its negative values raised to 0.
   void copy(const Region& region, bool nonneg);
 
-  /// Unusable values that the output's type has no way to hold.
-  Index lost_non_finite() const { return lost_non_finite_; }
+  /// Whether the noise model can only take a channel's result in whole planes. A frame that is
+  /// solved in smaller pieces is then stored to a draft, and restored from there.
+  bool needs_draft(const ChannelGroup& group) const;
+  DType draft_dtype() const { return input_.info().dtype; }
+  void store_draft(Solver& solver, const Region& held, const Region& wanted, Sink& draft,
+                   const Region& frame);
+  void restore_draft(const Source& draft, const Region& frame, const Region& plane);
+
+  /// Calls `take` once all so far is written, with the counts since the last such call.
+  void then(std::function<void(const Counts&)> take);
+  Outbox& outbox() { return outbox_; }
+  /// The time that the solver's thread spent, or waited.
+  Seconds& seconds() { return seconds_; }
 
  private:
   struct Input {
@@ -41,21 +63,34 @@ class Transfer {
     double median;
   };
 
-  Index load_channel(Solver& solver, const Input& input, const Region& region, Index first);
+  /// The guide's part for `region`, or for each of its frames.
+  Region guide_region(const ChannelGroup& group, const Region& region) const;
+  void load_channel(Solver& solver, const Input& input, const Region& region, Index first);
   void load_mended(Solver& solver, const Input& input, const Region& region, Index first);
-  void put_back(const Solver& solver, int channel, const Region& slab, std::byte* samples);
+  /// `covered` is the part of the input that the sink stands for.
+  void store_to(Sink& sink, const Region& covered, Solver& solver, const Region& held,
+                const Region& wanted, Index slab_voxels);
+  void put_back(const Solver& solver, int channel, const Region& slab, const Encoding& encoding,
+                std::byte* samples);
   std::vector<double> read_stored(const Source& source, const Region& region);
-  /// The part of the output that holds `region`, which may be no part of it.
-  std::optional<Region> in_output(const Region& region) const;
+  Index slab_voxels(Index channel) const;
   void throw_if_stopped() const;
 
   const Job& job_;
   const Plan& plan_;
-  Sink& output_;
   std::stop_token stop_;
-  Report& report_;
-  std::vector<bool> has_unusable_;
-  Index lost_non_finite_ = 0;
+  Index outbox_bytes_;
+  std::optional<TreatedSource> treated_;
+  std::optional<RestoringSink> restoring_;
+  ReadAhead input_;
+  std::optional<ReadAhead> guide_;
+  Sink& output_;
+  /// The parts of the input that were loaded with unusable voxels.
+  std::vector<Region> flawed_;
+  Counts counts_;
+  Seconds seconds_;
+  /// Last, since its thread uses the others.
+  Outbox outbox_;
 };
 
 }  // namespace quell

@@ -23,6 +23,31 @@ Index scratch_floats_per_thread(const Pass& pass, const Tiling& tiling) {
   return kWidestVector + tiling.scratch_floats(pass);
 }
 
+/// The rows of a frame that a sweep covers, in blocks. They depend on the grid alone, so sums over
+/// them repeat exactly.
+class Blocks {
+ public:
+  explicit Blocks(const stencil::Grid& grid)
+      : first_(grid.planes.first * grid.size[1] + grid.rows.first),
+        spacing_(grid.size[1]),
+        stretches_(grid.rows.length() == spacing_ ? 1 : grid.planes.length()),
+        stretch_rows_(grid.rows.length() * (grid.planes.length() / stretches_)),
+        block_rows_(std::max(kBlockVoxels / grid.pitch, 1)) {}
+
+  Index count() const { return Index{stretches_} * per_stretch(); }
+  stencil::Span rows_of(int block) const {
+    const int start = first_ + block / per_stretch() * spacing_,
+              done = block % per_stretch() * block_rows_;
+    return {start + done, start + std::min(done + block_rows_, stretch_rows_)};
+  }
+
+ private:
+  int per_stretch() const { return divide_up(stretch_rows_, block_rows_); }
+
+  /// A stretch is unbroken: one plane's rows, or all planes where they are whole.
+  int first_, spacing_, stretches_, stretch_rows_, block_rows_;
+};
+
 class CpuExecutor final : public Executor {
  public:
   CpuExecutor(const Layout& layout, const InstructionSet& instructions, const Machine& machine)
@@ -62,6 +87,27 @@ class CpuExecutor final : public Executor {
         });
   }
 
+  void clear() override {
+    constexpr Index kShare = Index{1} << 19;
+    const Index count = layout_.bytes() / Index{sizeof(float)};
+    parallel_for(divide_up(count, kShare), machine_.threads, [&](Index block, int /*thread*/) {
+      std::fill_n(memory() + block * kShare, std::min(kShare, count - block * kShare), 0.0F);
+    });
+  }
+
+  void slide(Index from, Index count) override {
+    // Floats that lie `from` apart replace each other in turn, so one thread takes them all.
+    const Index lanes = divide_up<Index>(std::min(from, count), kBlockVoxels);
+    parallel_for(lanes * layout_.program.field_count(), machine_.threads,
+                 [&](Index item, int /*thread*/) {
+                   float* field = memory() + layout_.field_offset(static_cast<int>(item / lanes));
+                   const Index first = item % lanes * kBlockVoxels,
+                               length = std::min<Index>(kBlockVoxels, from - first);
+                   for (Index at = first; at < count; at += from)
+                     std::copy_n(field + from + at, std::min(length, count - at), field + at);
+                 });
+  }
+
   void sweep(int kind, const Sweep& sweep, const PackedCoefficients& coefficients) override {
     for_each_block(sweep, coefficients,
                    [&](Index /*block*/, const RowsTask& task) { kernels_.sweeps[kind](task); });
@@ -69,12 +115,13 @@ class CpuExecutor final : public Executor {
 
   std::vector<Tally<double>> measure(const Sweep& sweep,
                                      const PackedCoefficients& coefficients) override {
-    std::vector<Tally<double>> blocks(blocks_per_frame() * grid_.frames), frames(grid_.frames);
+    std::vector<Tally<double>> blocks(Blocks(sweep.grid).count() * grid_.frames),
+        frames(grid_.frames);
     for_each_block(sweep, coefficients, [&](Index block, const RowsTask& task) {
       blocks[block] = kernels_.measure(task);
     });
     for (Index block = 0; block < std::ssize(blocks); ++block)
-      frames[block / blocks_per_frame()].absorb(blocks[block]);
+      frames[block / Blocks(sweep.grid).count()].absorb(blocks[block]);
     return frames;
   }
 
@@ -82,22 +129,24 @@ class CpuExecutor final : public Executor {
     return divide_up(remaining, divide_up(remaining, depth_));
   }
 
-  void march(const stencil::Fields& fields, std::span<const PackedCoefficients> levels) override {
+  void march(const stencil::Grid& grid, const stencil::Fields& fields,
+             std::span<const PackedCoefficients> levels) override {
     const stencil::Footprint& footprint = *layout_.program.footprint;
     const auto depth = static_cast<int>(levels.size());
-    const auto [entry, is_new] = schedules_.try_emplace(depth, footprint, depth);
-    Schedule& schedule = entry->second;
-    if (is_new) schedule.tiling = best_tiling(footprint, schedule.pass, grid_, machine_);
-    const Index share = scratch_floats_per_thread(schedule.pass, schedule.tiling);
+    const Pass& pass = passes_.try_emplace(depth, footprint, depth).first->second;
+    const auto [entry, is_new] = tilings_.try_emplace({depth, grid.planes.length()});
+    Tiling& tiling = entry->second;
+    if (is_new) tiling = best_tiling(footprint, pass, grid, machine_);
+    const Index share = scratch_floats_per_thread(pass, tiling);
     if (share > scratch_share_) {
       scratch_.reset();
       scratch_ = allocate_host(share * machine_.threads * Index{sizeof(float)});
       scratch_share_ = share;
     }
     const March march{footprint,
-                      schedule.pass,
-                      schedule.tiling,
-                      grid_,
+                      pass,
+                      tiling,
+                      grid,
                       fields,
                       links_,
                       levels,
@@ -105,27 +154,20 @@ class CpuExecutor final : public Executor {
                       instructions_.copy,
                       layout_.bytes() > kStreamingBytes ? instructions_.stream : instructions_.copy,
                       stop_};
-    parallel_for(schedule.tiling.tiles_per_frame() * grid_.frames, machine_.threads,
-                 [&](Index tile, int thread) {
-                   if (stop_.stop_requested()) return;
-                   const FlushSubnormals flush;
-                   march_tile(march, tile,
-                              reinterpret_cast<float*>(scratch_.get()) + thread * scratch_share_ +
-                                  kWidestVector);
-                 });
+    parallel_for(
+        tiling.tiles_per_frame() * grid_.frames, machine_.threads, [&](Index tile, int thread) {
+          if (stop_.stop_requested()) return;
+          const FlushSubnormals flush;
+          march_tile(
+              march, tile,
+              reinterpret_cast<float*>(scratch_.get()) + thread * scratch_share_ + kWidestVector);
+        });
   }
 
   void wait() override {}
   void heed(const std::stop_token& stop) override { stop_ = stop; }
 
  private:
-  struct Schedule {
-    Pass pass;
-    Tiling tiling;
-
-    Schedule(const stencil::Footprint& footprint, int depth) : pass(footprint, depth) {}
-  };
-
   const float* tabulate_weights(int axis, int direction) {
     constexpr int kSlack = 2 * kWidestVector;
     const int length = grid_.size[axis];
@@ -156,23 +198,16 @@ class CpuExecutor final : public Executor {
     return total;
   }
 
-  int rows_per_block() const { return std::max(kBlockVoxels / grid_.pitch, 1); }
-  Index blocks_per_frame() const { return divide_up(grid_.rows_per_frame(), rows_per_block()); }
-
-  /// Blocks depend on the frame's size alone, so sums over them repeat exactly.
   template <class Work>
   void for_each_block(const Sweep& sweep, const PackedCoefficients& coefficients, Work work) const {
-    parallel_for(
-        blocks_per_frame() * grid_.frames, machine_.threads, [&](Index block, int /*thread*/) {
-          if (stop_.stop_requested()) return;
-          const auto frame_start =
-              static_cast<int>(block / blocks_per_frame()) * grid_.rows_per_frame();
-          const auto first = static_cast<int>(block % blocks_per_frame()) * rows_per_block();
-          const int end = std::min(first + rows_per_block(), grid_.rows_per_frame());
-          const FlushSubnormals flush;
-          work(block,
-               RowsTask{&sweep, &coefficients, links_, frame_start + first, frame_start + end});
-        });
+    const Blocks blocks(sweep.grid);
+    parallel_for(blocks.count() * grid_.frames, machine_.threads, [&](Index block, int /*thread*/) {
+      if (stop_.stop_requested()) return;
+      const auto frame_start = static_cast<int>(block / blocks.count()) * grid_.rows_per_frame();
+      const auto [first, end] = blocks.rows_of(static_cast<int>(block % blocks.count()));
+      const FlushSubnormals flush;
+      work(block, RowsTask{&sweep, &coefficients, links_, frame_start + first, frame_start + end});
+    });
   }
 
   Layout layout_;
@@ -186,7 +221,9 @@ class CpuExecutor final : public Executor {
   std::vector<std::vector<float>> weights_;
   Links links_[3];
   int depth_ = 1;
-  std::map<int, Schedule> schedules_;
+  std::map<int, Pass> passes_;
+  /// By depth and planes.
+  std::map<std::pair<int, int>, Tiling> tilings_;
 };
 
 }  // namespace

@@ -8,14 +8,8 @@ namespace quell::cpu {
 namespace {
 
 using stencil::Margin;
+using stencil::Span;
 using stencil::Wavefront;
-
-struct Span {
-  int first = 0, end = 0;
-
-  int length() const { return end - first; }
-  bool holds(int i) const { return i >= first && i < end; }
-};
 
 /// The scratch plane behind each load, tap, write and store. All move on by one slot at each step.
 class Cursors {
@@ -49,9 +43,10 @@ class TileMarch {
   TileMarch(const March& march, Index number, float* scratch)
       : march_(march), wavefront_(march.pass.wavefront), grid_(march.grid), scratch_(scratch) {
     for (int axis = 0; axis < 3; ++axis) {
-      const int first =
-          static_cast<int>(number % march.tiling.counts[axis]) * march.tiling.kept[axis];
-      kept_[axis] = {first, std::min(first + march.tiling.kept[axis], length(axis))};
+      const Span all = axis == 2 ? grid_.planes : Span{0, length(axis)};
+      const int first = all.first + static_cast<int>(number % march.tiling.counts[axis]) *
+                                        march.tiling.kept[axis];
+      kept_[axis] = {first, std::min(first + march.tiling.kept[axis], all.end)};
       loaded_[axis] = widened(wavefront_.halo, axis);
       number /= march.tiling.counts[axis];
     }

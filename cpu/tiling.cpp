@@ -26,7 +26,8 @@ Tiling assess(Tiling tiling, const stencil::Footprint& footprint, const Pass& pa
     return reach(tiling.kept[axis], margin, axis, axis == 0 ? grid.pitch : grid.size[axis]);
   };
   for (int axis = 0; axis < 3; ++axis)
-    tiling.counts[axis] = divide_up(grid.size[axis], tiling.kept[axis]);
+    tiling.counts[axis] =
+        divide_up(axis == 2 ? grid.planes.length() : grid.size[axis], tiling.kept[axis]);
   const int width = round_up(covered(wavefront.halo, 0), kWidestVector),
             rows = covered(wavefront.halo, 1);
   // Reads beyond a row or plane land in a spare vector or row.
@@ -66,6 +67,7 @@ int even_share(int length, int longest, int multiple = 1) {
 Tiling best_tiling(const stencil::Footprint& footprint, const Pass& pass, const stencil::Grid& grid,
                    const Machine& machine) {
   Tiling best{.cost = INFINITY};
+  const int planes = grid.planes.length();
   for (const int columns : {32, 64, 128, 192, 256, 384, 512}) {
     for (const int rows : {8, 12, 16, 24, 32, 48, 64, 96}) {
       Tiling tiling{
@@ -75,9 +77,8 @@ Tiling best_tiling(const stencil::Footprint& footprint, const Pass& pass, const 
       // Cutting the march only serves to keep every thread busy.
       for (const Index rounds : {0, 1, 2, 4}) {
         const auto runs =
-            static_cast<int>(std::clamp<Index>(rounds * machine.threads / across, 1, grid.size[2]));
-        if (std::exchange(tiling.kept[2], divide_up(grid.size[2], runs)) ==
-            divide_up(grid.size[2], runs))
+            static_cast<int>(std::clamp<Index>(rounds * machine.threads / across, 1, planes));
+        if (std::exchange(tiling.kept[2], divide_up(planes, runs)) == divide_up(planes, runs))
           continue;
         const Tiling assessed = assess(tiling, footprint, pass, grid, machine);
         if (assessed.cost < best.cost) best = assessed;

@@ -17,9 +17,10 @@ constexpr int kConvertThreads = 256;
 /// Depends on the frame's size alone, so that sums over the blocks repeat exactly.
 SweepArguments blocks_for(const stencil::Grid& grid, int run) {
   const bool is_flat = grid.weight[1] == 0;
-  return {.run = run,
-          .blocks = {divide_up(grid.pitch, kSweepColumns), divide_up(grid.size[1], kSweepRows),
-                     divide_up(grid.size[2], run * (is_flat ? kSweepRows : 1))}};
+  return {
+      .run = run,
+      .blocks = {divide_up(grid.pitch, kSweepColumns), divide_up(grid.rows.length(), kSweepRows),
+                 divide_up(grid.planes.length(), run * (is_flat ? kSweepRows : 1))}};
 }
 
 /// Long runs spread the cost of folding a block's tallies; short ones keep a small frame parallel.
@@ -28,22 +29,23 @@ SweepArguments measure_blocks(const stencil::Grid& grid) {
 }
 
 /// Those of the frames, then those of the blocks.
-Index tally_bytes(const stencil::Grid& grid) {
+Index tally_bytes(stencil::Grid grid) {
+  grid.planes = {0, grid.size[2]};
   return (Index{measure_blocks(grid).blocks_per_frame()} + 1) * grid.frames * Index{sizeof(Tally)};
 }
 
 class GpuExecutor final : public Executor {
  public:
   GpuExecutor(const Layout& layout, const Kernels& kernels, const Device& device, Staging& staging)
-      : grid_(layout.grid), kernels_(kernels), device_(device), staging_(staging) {
+      : layout_(layout), grid_(layout.grid), kernels_(kernels), device_(device), staging_(staging) {
     device.select();
     stream_ = make_stream();
     memory_ = device.allocate(layout.bytes(), stream_.get());
     tallies_ = device.allocate(tally_bytes(grid_), stream_.get());
     for (const MarchKernel& kernel : kernels.marches) {
-      const auto launch = plan_launch(kernel, kernels.habits.longest_run, grid_, device);
+      const MarchLaunch launch = plan_launch(kernel, kernels.habits.longest_run, grid_, device);
       // On a small image a deep pass would spend most of its steps on the lead.
-      if (launch && (launch->run >= kernel.lead || kernel.depth <= 4)) launches_.push_back(*launch);
+      if (launch.run >= (kernel.depth <= 4 ? 1 : kernel.lead)) launches_.push_back(launch);
     }
   }
 
@@ -53,27 +55,43 @@ class GpuExecutor final : public Executor {
   }
 
   Index upload(const SampleRun& run, const std::byte* samples) override {
-    return counting_losses([&] {
-      staging_.upload(samples, run.count, size_of(run.dtype),
-                      converter(run, decode_kernel(run.dtype)));
+    return transfer(run, samples, decode_kernel(run.dtype), [&](const Staging::Work& convert) {
+      staging_.upload(samples, run.count, size_of(run.dtype), convert);
     });
   }
 
   Index download(const SampleRun& run, std::byte* samples) override {
-    return counting_losses([&] {
-      staging_.download(samples, run.count, size_of(run.dtype),
-                        converter(run, encode_kernel(run.dtype)));
+    return transfer(run, samples, encode_kernel(run.dtype), [&](const Staging::Work& convert) {
+      staging_.download(samples, run.count, size_of(run.dtype), convert);
     });
   }
 
+  void clear() override {
+    device_.select();
+    check(cudaMemsetAsync(memory_.get(), 0, layout_.bytes(), stream_.get()));
+  }
+
+  void slide(Index from, Index count) override {
+    device_.select();
+    for (int number = 0; number < layout_.program.field_count(); ++number) {
+      float* field = memory() + layout_.field_offset(number);
+      // A copy's two sides must not overlap.
+      for (Index at = 0; at < count; at += from) {
+        check(cudaMemcpyAsync(field + at, field + from + at,
+                              std::min(from, count - at) * sizeof(float), cudaMemcpyDeviceToDevice,
+                              stream_.get()));
+      }
+    }
+  }
+
   void sweep(int kind, const Sweep& sweep, const PackedCoefficients& coefficients) override {
-    launch_sweep(kernels_.sweeps[kind], blocks_for(grid_, launches_.empty() ? 1 : 4), sweep,
+    launch_sweep(kernels_.sweeps[kind], blocks_for(sweep.grid, launches_.empty() ? 1 : 4), sweep,
                  coefficients);
   }
 
   std::vector<Tally> measure(const Sweep& sweep, const PackedCoefficients& coefficients) override {
     auto* totals = reinterpret_cast<Tally*>(tallies_.get());
-    SweepArguments blocks = measure_blocks(grid_);
+    SweepArguments blocks = measure_blocks(sweep.grid);
     blocks.tallies = totals + grid_.frames;
     launch_sweep(kernels_.measure, blocks, sweep, coefficients);
     launch(fold_kernel(), grid_.frames, {kSweepColumns, kSweepRows}, 0, stream_.get(),
@@ -85,11 +103,13 @@ class GpuExecutor final : public Executor {
 
   int pass_depth(int remaining) const override { return launch_for(remaining).kernel.depth; }
 
-  void march(const stencil::Fields& fields, std::span<const PackedCoefficients> levels) override {
+  void march(const stencil::Grid& grid, const stencil::Fields& fields,
+             std::span<const PackedCoefficients> levels) override {
     device_.select();
-    const MarchLaunch& plan = launch_for(static_cast<int>(levels.size()));
-    MarchArguments arguments{
-        grid_, fields, {plan.tiles[0], plan.tiles[1], plan.tiles[2]}, plan.run};
+    MarchLaunch plan = launch_for(static_cast<int>(levels.size()));
+    if (grid.planes.length() != grid_.planes.length())
+      plan = plan_launch(plan.kernel, kernels_.habits.longest_run, grid, device_);
+    MarchArguments arguments{grid, fields, {plan.tiles[0], plan.tiles[1], plan.tiles[2]}, plan.run};
     std::ranges::copy(levels, arguments.levels);
     launch(plan.kernel.function, plan.blocks(grid_), dim3(plan.kernel.lanes, plan.kernel.rows),
            plan.kernel.shared_bytes, stream_.get(), arguments);
@@ -125,13 +145,18 @@ class GpuExecutor final : public Executor {
     return reinterpret_cast<unsigned long long*>(tallies_.get());
   }
 
-  template <class Move>
-  Index counting_losses(Move move) {
+  /// `stage` moves samples that are not on this GPU already. Returns the losses.
+  template <class Stage>
+  Index transfer(const SampleRun& run, const std::byte* samples, const void* kernel, Stage stage) {
     device_.select();
     unsigned long long count = 0;
     check(cudaMemsetAsync(losses(), 0, sizeof count, stream_.get()));
-    wait();
-    move();
+    if (device_.holds(samples)) {
+      converter(run, kernel)({0, run.count, const_cast<std::byte*>(samples), stream_.get()});
+    } else {
+      wait();
+      stage(converter(run, kernel));
+    }
     fetch(&count, losses(), sizeof count);
     return static_cast<Index>(count);
   }
@@ -148,6 +173,7 @@ class GpuExecutor final : public Executor {
     };
   }
 
+  Layout layout_;
   stencil::Grid grid_;
   Kernels kernels_;
   const Device& device_;

@@ -77,8 +77,8 @@ class Marcher {
         shared_(shared + threadIdx.y * kShape.lanes + threadIdx.x),
         x_(tile[0] * kX.step() + threadIdx.x * kWidth),
         y_(Scheme::kAxes == 3 ? tile[1] * kY.step() + threadIdx.y * kHeight : 0),
-        first_(tile[2] * arguments.run),
-        end_(min(first_ + arguments.run, grid_.size[2])),
+        first_(grid_.planes.first + tile[2] * arguments.run),
+        end_(min(first_ + arguments.run, grid_.planes.end)),
         column_start_(frame * grid_.frame_stride() + Index{y_} * grid_.pitch + x_),
         x_weights_(grid_, 0, x_),
         y_weights_(grid_, 1, y_) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "gpu/kernels.h"
 #include "gpu/runtime.h"
 
@@ -19,8 +17,8 @@ struct MarchLaunch {
   }
 };
 
-/// Empty where the GPU has too little shared memory for the kernel.
-std::optional<MarchLaunch> plan_launch(const MarchKernel& kernel, int longest_run,
-                                       const stencil::Grid& grid, const Device& device);
+/// Its run is 0 where the GPU has too little shared memory for the kernel.
+MarchLaunch plan_launch(const MarchKernel& kernel, int longest_run, const stencil::Grid& grid,
+                        const Device& device);
 
 }  // namespace quell::gpu

@@ -43,6 +43,22 @@ Device::Device(GpuInfo info) : info_(std::move(info)) {
 
 void Device::select() const { check(cudaSetDevice(info_.index)); }
 
+int Device::resident_blocks(const void* kernel, int threads, int shared_bytes) const {
+  if (shared_bytes > shared_bytes_) return 0;
+  const std::scoped_lock lock(mutex_);
+  int& blocks = resident_blocks_[kernel];
+  if (blocks > 0) return blocks;
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes));
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, threads, shared_bytes));
+  return blocks;
+}
+
+bool Device::holds(const std::byte* bytes) const {
+  cudaPointerAttributes attributes{};
+  check(cudaPointerGetAttributes(&attributes, bytes));
+  return attributes.type == cudaMemoryTypeDevice && attributes.device == info_.index;
+}
+
 Index Device::free_memory() const {
   select();
   std::size_t free = 0, total = 0;

@@ -2,7 +2,9 @@
 
 #include <cuda_runtime_api.h>
 
+#include <map>
 #include <memory>
+#include <mutex>
 
 #include "core/devices.h"
 
@@ -40,8 +42,10 @@ class Device {
   explicit Device(GpuInfo info);
 
   const GpuInfo& info() const { return info_; }
-  /// The most that one block can have.
-  int shared_bytes() const { return shared_bytes_; }
+  /// How many blocks of a kernel fit one multiprocessor; 0 if its shared memory is too small.
+  int resident_blocks(const void* kernel, int threads, int shared_bytes) const;
+  /// Whether `bytes` lie in this GPU's own memory.
+  bool holds(const std::byte* bytes) const;
   /// Directs the calling thread's work here.
   void select() const;
 
@@ -52,6 +56,8 @@ class Device {
  private:
   GpuInfo info_;
   int shared_bytes_ = 0;
+  mutable std::mutex mutex_;
+  mutable std::map<const void*, int> resident_blocks_;
   std::unique_ptr<CUmemPoolHandle_st, Releaser<cudaMemPoolDestroy>> pool_;
 };
 

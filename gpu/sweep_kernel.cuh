@@ -111,13 +111,14 @@ __device__ __forceinline__ void visit_voxels(const SweepArguments& arguments, in
   }
   constexpr bool kIsFlat = Scheme::kAxes == 2;
   const int x = block[0] * kSweepColumns + threadIdx.x,
-            y = kIsFlat ? 0 : block[1] * kSweepRows + threadIdx.y;
-  const int first = (kIsFlat ? block[2] * kSweepRows + threadIdx.y : block[2]) * arguments.run;
-  if (x >= end || y >= grid.size[1]) return;
+            y = kIsFlat ? 0 : grid.rows.first + block[1] * kSweepRows + threadIdx.y;
+  const int first = grid.planes.first +
+                    (kIsFlat ? block[2] * kSweepRows + threadIdx.y : block[2]) * arguments.run;
+  if (x >= end || y >= grid.rows.end) return;
   Index here =
       frame * grid.frame_stride() + first * grid.plane_stride() + Index{y} * grid.pitch + x;
 #pragma unroll 1
-  for (int z = first; z < min(first + arguments.run, grid.size[2]);
+  for (int z = first; z < min(first + arguments.run, grid.planes.end);
        ++z, here += grid.plane_stride()) {
     visit(SweepAt<Scheme>{arguments.sweep, {{x, y, z}}, {}, here});
   }

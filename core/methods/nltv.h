@@ -48,6 +48,11 @@ struct Scheme {
     return {Links + 2 * whole_number(problem, "neighbours"), 2};
   }
 
+  static Reach reach(const Problem& problem) {
+    const int search = whole_number(problem, "search-radius");
+    return {search + whole_number(problem, "patch-radius"), search};
+  }
+
   static Coefficients coefficients(const Problem& problem, int /*k*/, double& /*carried*/) {
     Coefficients k{.neighbours = whole_number(problem, "neighbours"),
                    .lambda = intensity(problem, "lambda"),

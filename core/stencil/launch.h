@@ -10,6 +10,14 @@ namespace quell::stencil {
 
 constexpr int kMostChannels = 256;
 
+/// From `first` up to but not including `end`.
+struct Span {
+  int first = 0, end = 0;
+
+  QUELL_SHARED constexpr int length() const { return end - first; }
+  QUELL_SHARED constexpr bool holds(int i) const { return i >= first && i < end; }
+};
+
 /// Where the voxels of one field lie. Rows are padded with voxels that hold 0 and have no links.
 struct Grid {
   int size[3]{1, 1, 1};
@@ -19,6 +27,8 @@ struct Grid {
   float weight[3]{};
   /// Of x + y + z at the first voxel, in the whole image.
   int parity = 0;
+  /// The planes that a launch writes or measures, and for a sweep the rows of each.
+  Span planes, rows;
 
   QUELL_SHARED Index plane_stride() const { return Index{pitch} * size[1]; }
   QUELL_SHARED Index frame_stride() const { return plane_stride() * size[2]; }

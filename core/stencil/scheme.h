@@ -36,6 +36,11 @@ struct FieldCounts {
   constexpr int stored() const { return constants + state + previous; }
 };
 
+/// How many voxels away a scheme that cannot march reads, in `Start` and in any one stage.
+struct Reach {
+  int start = 1, stage = 1;
+};
+
 /// A displacement along a scheme's axes, fastest first.
 struct Offset {
   int along[3]{};

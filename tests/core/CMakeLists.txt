@@ -8,6 +8,7 @@ target_link_libraries(engine_support PUBLIC quell_devices GTest::gtest)
 
 quell_test(engine_tests
   SOURCES cases_test.cpp denoise_test.cpp history_test.cpp properties_test.cpp schedule_test.cpp
+          stream_test.cpp
   LIBRARIES engine_support nlohmann_json::nlohmann_json)
 
 quell_test(noise_model_tests

@@ -1,0 +1,147 @@
+#include "core/stream/schedule.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/recipe_json.h"
+
+namespace quell {
+namespace {
+
+/// With fewer frames than this, ranks share each frame. It must not depend on their number, since
+/// epsilon stops a whole frame and a shared one by different rules.
+constexpr Index kManyFrames = 32;
+constexpr Index kMostRows = Index{1} << 30;
+constexpr Ledger::Key kCutsKey{-1};
+
+Index allowed_on_device(const Job& job, const Backend& backend, Index wanted) {
+  // Asking for the free memory takes longer than a small solve.
+  const Index free = wanted <= kSmallMemory ? wanted : backend.free_memory();
+  return job.memory_limit > 0 ? std::min(job.memory_limit, free) : free;
+}
+
+/// Everything that decides the result's bits, as far as it can be told without reading it all.
+std::string identity_of(const Job& job, const Plan& plan, const Backend& backend) {
+  std::string text = fmt::format("Quell {} on the {}: {}\n{}\n", QUELL_VERSION,
+                                 backend.uses_host_memory() ? "CPU" : "GPU",
+                                 describe(job.input->info().sizes), to_json(plan.recipe));
+  for (const ChannelGroup& group : plan.groups) {
+    text += fmt::format("{} {} {}\n", fmt::join(group.medians, " "), group.problem.scale,
+                        fmt::join(group.problem.weights, " "));
+  }
+  return text;
+}
+
+Budget least_of_team(const Budget& own, Team& team) {
+  Budget least = own;
+  for (const std::string& text : team.gather(Packet().put(own.device).put(own.host).rest())) {
+    Packet packet(text);
+    least.device = std::min(least.device, packet.take<Index>());
+    least.host = std::min(least.host, packet.take<Index>());
+  }
+  return least;
+}
+
+using Cutters = std::vector<std::optional<Cutter>>;
+
+std::vector<Cut> choose_cuts(const Job& job, const Plan& plan, const Cutters& cutters,
+                             Backend& backend, bool is_shared, const std::stop_token& stop) {
+  std::vector<Cut> cuts(cutters.size());
+  bool in_pieces = is_shared && plan.frames_in(plan.region) < kManyFrames;
+  for (std::size_t i = 0; i < cuts.size(); ++i) {
+    if (const auto& cutter = cutters[i]) {
+      cuts[i] = cutter->whole_frames();
+      in_pieces |= cuts[i].frames == 0;
+    }
+  }
+  for (std::size_t i = 0; in_pieces && i < cuts.size(); ++i) {
+    const auto& cutter = cutters[i];
+    if (!cutter) continue;
+    const ChannelGroup& group = plan.groups[i];
+    const bool may_stop = plan.recipe.epsilon > 0 || plan.recipe.max_error > 0;
+    const Stop end =
+        may_stop ? stop_on_samples(job, plan, group, backend, stop) : Stop{group.iterations};
+    cuts[i] = cutter->pieces(end.iterations);
+    cuts[i].reason = static_cast<Index>(end.reason);
+  }
+  return cuts;
+}
+
+}  // namespace
+
+Budget budget_for(const Job& job, const Backend& backend, const Team& team) {
+  // The rest is left to the page cache, and to the GPU's own needs.
+  const Index host = available_host_memory() / 4 * 3 / team.on_host;
+  const Index device =
+      backend.uses_host_memory() ? host : backend.free_memory() / 10 * 9 / team.on_device;
+  if (job.memory_limit == 0) return {device, host};
+  return {.device = std::min(device, job.memory_limit),
+          .host = std::min(host, job.memory_limit),
+          .is_given = job.memory_limit <= std::min(device, host)};
+}
+
+Index frame_memory(const Plan& plan, const Backend& backend) {
+  Index bytes = 0;
+  for (const ChannelGroup& group : plan.groups) {
+    if (plan.solves(group)) bytes = std::max(bytes, backend.memory_needed(group.problem));
+  }
+  return bytes;
+}
+
+bool frames_fit(const Job& job, const Plan& plan, const Backend& backend) {
+  const auto& size = plan.groups.front().problem.size;
+  if (size[1] * size[2] > kMostRows) return false;
+  Index bytes = frame_memory(plan, backend);
+  // Photons are given back to whole planes, which pass through a buffer.
+  if (backend.uses_host_memory() && plan.noise.keeps_photons(0, job.input->info().sizes.c))
+    bytes += plan.region.size.y * plan.region.size.x * Index{sizeof(double)};
+  return bytes <= allowed_on_device(job, backend, bytes);
+}
+
+Schedule schedule_in_memory(const Job& job, const Plan& plan, const Backend& backend) {
+  Schedule schedule{.fits = std::vector<Fit>(plan.groups.size())};
+  for (const ChannelGroup& group : plan.groups) {
+    Problem problem = group.problem;
+    problem.frames = std::min(most_frames_at_once(group), plan.frames_in(plan.region));
+    for (; problem.frames > 1 && plan.solves(group); problem.frames /= 2) {
+      const Index bytes = backend.memory_needed(problem);
+      if (bytes <= allowed_on_device(job, backend, bytes)) break;
+    }
+    schedule.cuts.push_back({.iterations = group.iterations, .frames = problem.frames});
+  }
+  return schedule;
+}
+
+Schedule schedule_stream(const Job& job, const Plan& plan, DType result, Backend& backend,
+                         const Streaming& streaming, const std::stop_token& stop) {
+  const auto& [workspace, team, ledger, is_shared] = streaming;
+  ledger.begin(identity_of(job, plan, backend));
+  Budget budget = least_of_team(budget_for(job, backend, team), team);
+  budget.scratch = workspace.room();
+  Cutters cutters(plan.groups.size());
+  for (std::size_t i = 0; i < cutters.size(); ++i) {
+    if (plan.solves(plan.groups[i]))
+      cutters[i].emplace(job, plan, plan.groups[i], result, backend, budget, team.size);
+  }
+
+  if (team.rank == 0 && !ledger.find(kCutsKey)) {
+    Ledger::Entry entry;
+    for (const Cut& cut : choose_cuts(job, plan, cutters, backend, is_shared, stop))
+      entry.figures.put(cut);
+    ledger.note(kCutsKey, entry);
+  }
+  ledger.exchange();
+
+  Schedule schedule{.outbox_bytes = 1};
+  Packet cuts = ledger.find(kCutsKey).value_or(Ledger::Entry{}).figures;
+  for (const auto& cutter : cutters) {
+    schedule.cuts.push_back(cuts.take<Cut>());
+    schedule.fits.push_back(cutter ? cutter->fit(schedule.cuts.back()) : Fit{});
+    schedule.outbox_bytes = std::max(schedule.outbox_bytes, schedule.fits.back().outbox_bytes);
+  }
+  return schedule;
+}
+
+}  // namespace quell

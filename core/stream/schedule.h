@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/stream/cut.h"
+#include "core/stream/ledger.h"
+
+namespace quell {
+
+/// How a job is cut, with one entry for each channel group.
+struct Schedule {
+  std::vector<Cut> cuts;
+  std::vector<Fit> fits;
+  Index outbox_bytes = 0;
+};
+
+/// What a streamed job may take. Its scratch is left at 0.
+Budget budget_for(const Job& job, const Backend& backend, const Team& team);
+
+/// The most that one frame of any channel group takes on the device.
+Index frame_memory(const Plan& plan, const Backend& backend);
+bool frames_fit(const Job& job, const Plan& plan, const Backend& backend);
+
+/// For a job whose frames fit.
+Schedule schedule_in_memory(const Job& job, const Plan& plan, const Backend& backend);
+
+struct Streaming {
+  Workspace& workspace;
+  Team& team;
+  Ledger& ledger;
+  /// Whether the job is one that ranks share, even if there is only one.
+  bool is_shared = false;
+};
+
+/// Begins the ledger, and takes the cuts from there, where rank 0 or an earlier attempt left them.
+/// Throws OutOfMemory for a budget that cannot work.
+Schedule schedule_stream(const Job& job, const Plan& plan, DType result, Backend& backend,
+                         const Streaming& streaming, const std::stop_token& stop);
+
+}  // namespace quell

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "core/portable.h"
+
+namespace quell {
+
+/// What a streamed job will take, for the user to see before it starts.
+struct StreamPlan {
+  /// Of the whole job. Each is visited once in every round.
+  Index pieces = 0, rounds = 1;
+  int ranks = 1;
+  /// For each rank. The CPU has no memory but the host's.
+  Index gpu_bytes = 0, host_bytes = 0;
+  /// The solver's state between rounds.
+  Index scratch_bytes = 0;
+  /// The files that the result goes through; 0 for a result in memory.
+  Index result_bytes = 0;
+  /// The share that earlier attempts have done, and an estimate for the rest.
+  double done = 0, seconds = 0;
+};
+
+/// A sentence, and another for a run that is resumed.
+std::string describe(const StreamPlan& plan);
+
+}  // namespace quell
