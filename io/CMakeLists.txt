@@ -28,9 +28,16 @@ target_link_libraries(quell_io_base PUBLIC quell_core PRIVATE ZLIB::ZLIB nlohman
 
 add_library(quell_io STATIC
   atomic_file.cpp
+  batch.cpp
+  batch_list.cpp
+  file_run.cpp
+  folder_watch.cpp
+  journal.cpp
   open.cpp
+  opened_job.cpp
   recognise.cpp
   view.cpp
+  work_folder.cpp
   writable.cpp
   write.cpp
   write_plan.cpp

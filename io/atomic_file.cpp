@@ -27,14 +27,16 @@ namespace fs = std::filesystem;
 
 }  // namespace
 
-AtomicFile::AtomicFile(const fs::path& destination, bool overwrite, Kind kind)
-    : named_(destination), overwrite_(overwrite) {
+fs::path resolve_destination(const fs::path& path) {
   std::error_code error;
-  // Through a link, it is the link's target that gets replaced.
-  destination_ = fs::weakly_canonical(fs::absolute(destination, error), error);
-  if (error) fail(named_, error.value());
-  if (!destination_.has_filename()) destination_ = destination_.parent_path();
+  const fs::path resolved = fs::weakly_canonical(fs::absolute(path, error), error);
+  if (error) fail(path, error.value());
+  return resolved.has_filename() ? resolved : resolved.parent_path();
+}
 
+AtomicFile::AtomicFile(const fs::path& destination, bool overwrite, Kind kind)
+    : named_(destination), destination_(resolve_destination(destination)), overwrite_(overwrite) {
+  std::error_code error;
   const fs::file_status old = fs::status(destination_, error);
   if (fs::exists(old)) {
     if (kind == Kind::folder ? !fs::is_directory(old) : !fs::is_regular_file(old)) {
@@ -83,6 +85,13 @@ void AtomicFile::commit(std::string_view contents) {
   stream << contents;
   stream.close();
   if (!stream) fail(named_, errno);
+  commit();
+}
+
+void AtomicFile::commit_from(const fs::path& finished) {
+  std::error_code ignored;
+  fs::permissions(finished, fs::status(temporary_, ignored).permissions(), ignored);
+  if (std::rename(finished.c_str(), temporary_.c_str()) != 0) fail(named_, errno);
   commit();
 }
 

@@ -31,11 +31,16 @@ class AtomicFile {
   void commit();
   /// Writes the whole file and commits it.
   void commit(std::string_view contents);
+  /// Commits a file or folder that was written elsewhere on the same disk.
+  void commit_from(const std::filesystem::path& finished);
 
  private:
   std::filesystem::path named_, destination_, temporary_;
   bool overwrite_;
 };
+
+/// Absolute and with no closing slash. Through a link, it is the link's target that gets replaced.
+std::filesystem::path resolve_destination(const std::filesystem::path& path);
 
 /// For reports, pictures and projects.
 inline void write_file(const std::filesystem::path& path, std::string_view contents,

@@ -21,10 +21,8 @@ constexpr auto kExtensions = std::to_array<std::string_view>(
 std::unique_ptr<Reader> open_stored(const fs::path& path, const ReadOptions& options) {
   if (options.raw) return open_raw(path, *options.raw);
   std::error_code ignored;
-  const bool is_pattern = !fs::exists(path, ignored) &&
-                          path.filename().string().find_first_of("*?[") != std::string::npos;
-  if (is_pattern || fs::is_directory(path, ignored))
-    return open_slices(path, is_pattern, options.dataset);
+  if (is_pattern(path) || fs::is_directory(path, ignored))
+    return open_slices(path, options.dataset);
   if (const fs::path header = nifti_header_for(path); !header.empty()) {
     return open_nifti(begin_opening(header));
   }

@@ -16,6 +16,14 @@ using io::trimmed;
 
 }  // namespace
 
+Region region_of(const Crop& ranges, const Shape& sizes) {
+  const auto& [x, y, z] = ranges;
+  return {{.z = z.first, .y = y.first, .x = x.first},
+          {.z = z.end.value_or(sizes.z) - z.first,
+           .y = y.end.value_or(sizes.y) - y.first,
+           .x = x.end.value_or(sizes.x) - x.first}};
+}
+
 std::string parse_axes(std::string_view text) {
   std::string axes(trimmed(text));
   for (char& axis : axes) axis = static_cast<char>(std::toupper(static_cast<unsigned char>(axis)));

@@ -48,6 +48,9 @@ struct ReadOptions {
   bool operator==(const ReadOptions&) const = default;
 };
 
+/// Closes the open ends, but does not check that the region is inside the image.
+Region region_of(const Crop& ranges, const Shape& sizes);
+
 // Each parser throws UsageError with a sentence that shows the right form.
 
 /// "zyx" gives "ZYX".

@@ -5,6 +5,7 @@
 #include "io/base/text.h"
 #include "io/formats/formats.h"
 #include "io/open.h"
+#include "io/output.h"
 #include "io/writable.h"
 
 namespace quell {
@@ -19,30 +20,17 @@ constexpr Index kBlockBytes = Index{1} << 20;
 constexpr Index kCompressedBlockBytes = Index{32} << 20;
 constexpr Index kScatteredBlockBytes = Index{256} << 20;
 
-void require_room(const fs::path& place, const WritePlan& plan) {
-  if (plan.compressed) return;
-  std::error_code error;
-  const fs::space_info space = fs::space(place, error);
-  if (!error && space.capacity > 0 && space.available < static_cast<std::uintmax_t>(plan.bytes)) {
-    refuse("it needs {}, and its disk has {} free", format_bytes(plan.bytes),
-           format_bytes(static_cast<Index>(space.available)));
-  }
-}
-
 class Output final : public OutputImage {
  public:
   Output(const fs::path& path, const ImageInfo& info, const WriteOptions& options)
       : path_(path),
         plan_(plan_write(path, info, options)),
-        file_(path, options.overwrite,
-              plan_.format->extensions.empty() ? AtomicFile::Kind::folder : AtomicFile::Kind::file),
+        file_(path, options.overwrite, kind_of(plan_)),
         recipe_(options.recipe.empty() ? stored_recipe(info) : ascii_json(options.recipe)) {
     naming("write", path_, [&] {
-      if (plan_.format->extensions.empty()) require_only_slices(path);
-      require_room(file_.temporary(), plan_);
-      writer_ = writable_for(*plan_.format)
-                    .create({file_.temporary(), lower_case(writable_extension(path)), plan_.info,
-                             recipe_, options.jpeg_quality});
+      if (is_folder(plan_)) require_only_slices(path);
+      if (!plan_.compressed) require_room(file_.temporary(), plan_.bytes);
+      writer_ = create_writer(path, file_.temporary(), plan_, recipe_, options.jpeg_quality);
     });
   }
 
@@ -52,9 +40,8 @@ class Output final : public OutputImage {
   void write(const Region& region, const std::byte* samples) override {
     naming("write", path_, [&] {
       const Shape& sizes = info().sizes;
-      if (!writer_ || !contains(whole(sizes), region) || region.size.x != sizes.x ||
-          region.size.y != sizes.y) {
-        refuse("it takes only whole planes of its {}, before it is finished", describe(sizes));
+      if (!writer_ || !contains(whole(sizes), region) || region.size.x != sizes.x) {
+        refuse("it takes only whole rows of its {}, before it is finished", describe(sizes));
       }
       writer_->write(region, samples);
       written_ += region.size.count();
@@ -63,7 +50,7 @@ class Output final : public OutputImage {
 
   void commit() override {
     naming("write", path_, [&] {
-      if (!writer_ || written_ != info().sizes.count()) refuse("not every plane was written once");
+      if (!writer_ || written_ != info().sizes.count()) refuse("not every row was written once");
       std::exchange(writer_, nullptr)->finish(recipe_);
     });
     file_.commit();
@@ -78,24 +65,44 @@ class Output final : public OutputImage {
   Index written_ = 0;
 };
 
-/// Whole planes, with all channels together where they fit, since files often interleave them.
+/// Whole planes where they fit, with all channels together, since files often interleave them.
 Shape block_for(const Source& source, const Sink& sink) {
   const auto* file = dynamic_cast<const ImageFile*>(&source);
   const Index budget = file == nullptr                    ? kBlockBytes
                        : file->details().scattered_planes ? kScatteredBlockBytes
                        : file->details().compressed       ? kCompressedBlockBytes
                                                           : kBlockBytes;
+  const Index most = budget == kBlockBytes ? kCompressedBlockBytes : kScatteredBlockBytes;
   const Shape& sizes = source.info().sizes;
-  const Index plane =
-      sizes.x * sizes.y * std::max(size_of(source.info().dtype), size_of(sink.info().dtype));
-  Shape block{.y = sizes.y, .x = sizes.x};
-  block.c = std::clamp<Index>(kScatteredBlockBytes / plane, 1, sizes.c);
-  block.z = std::clamp<Index>(budget / (plane * block.c), 1, sizes.z);
-  block.t = std::clamp<Index>(budget / (plane * block.c * block.z), 1, sizes.t);
+  const Index row = sizes.x * std::max(size_of(source.info().dtype), size_of(sink.info().dtype));
+  Shape block{.x = sizes.x};
+  block.c = std::clamp<Index>(most / row, 1, sizes.c);
+  block.y = std::clamp<Index>(most / (row * block.c), 1, sizes.y);
+  block.z = std::clamp<Index>(budget / (row * block.c * sizes.y), 1, sizes.z);
+  block.t = std::clamp<Index>(budget / (row * block.c * sizes.y * sizes.z), 1, sizes.t);
   return block;
 }
 
 }  // namespace
+
+Index io::free_space(const fs::path& place) {
+  std::error_code error;
+  const fs::space_info space = fs::space(place, error);
+  return error || space.capacity == 0 ? std::numeric_limits<Index>::max()
+                                      : static_cast<Index>(space.available);
+}
+
+void io::require_room(const fs::path& place, Index bytes) {
+  if (const Index free = free_space(place); free < bytes)
+    refuse("it needs {}, and its disk has {} free", format_bytes(bytes), format_bytes(free));
+}
+
+std::unique_ptr<Writer> io::create_writer(const fs::path& path, const fs::path& place,
+                                          const WritePlan& plan, const std::string& recipe,
+                                          int jpeg_quality) {
+  return writable_for(*plan.format)
+      .create({place, lower_case(writable_extension(path)), plan.info, recipe, jpeg_quality});
+}
 
 std::unique_ptr<OutputImage> create_image(const fs::path& path, const ImageInfo& info,
                                           const WriteOptions& options) {
@@ -112,16 +119,17 @@ Losses copy_image(const Source& source, Sink& sink, const std::stop_token& stop,
   const Encoding from = encoding_of(source.info()), to = encoding_of(sink.info());
   const Shape block = block_for(source, sink);
   const Shape grid{divide_up(sizes.t, block.t), divide_up(sizes.c, block.c),
-                   divide_up(sizes.z, block.z)};
+                   divide_up(sizes.z, block.z), divide_up(sizes.y, block.y)};
   HostBytes stored, converted;
   Losses losses;
   for (Index i = 0; i < grid.count(); ++i) {
     if (stop.stop_requested()) throw Cancelled();
     const Position cell = position_of(i, grid);
-    const Position at{cell.t * block.t, cell.c * block.c, cell.z * block.z};
-    const Region region{at,
-                        {std::min(block.t, sizes.t - at.t), std::min(block.c, sizes.c - at.c),
-                         std::min(block.z, sizes.z - at.z), sizes.y, sizes.x}};
+    const Position at{cell.t * block.t, cell.c * block.c, cell.z * block.z, cell.y * block.y};
+    const Region region{
+        at,
+        {std::min(block.t, sizes.t - at.t), std::min(block.c, sizes.c - at.c),
+         std::min(block.z, sizes.z - at.z), std::min(block.y, sizes.y - at.y), sizes.x}};
     const std::byte* samples = source.view(region);
     if (samples == nullptr) {
       if (!stored) stored = allocate_host(block.count() * size_of(from.dtype));

@@ -77,7 +77,7 @@ class OutputImage : public Sink {
   virtual const WritePlan& plan() const = 0;
   /// Replaces WriteOptions::recipe, for a recipe that is known only once the job has run.
   virtual void set_recipe(std::string recipe) = 0;
-  /// Finishes the file and gives it its name. Every plane must have been written.
+  /// Finishes the file and gives it its name. Every row must have been written.
   virtual void commit() = 0;
 };
 

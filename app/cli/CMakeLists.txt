@@ -1,27 +1,36 @@
 find_package(CLI11 REQUIRED)
 find_package(OpenCV REQUIRED COMPONENTS core imgproc)
 
-add_executable(quell
+# What quell and quell-mpi share.
+add_library(quell_cli STATIC
+  batch.cpp
+  batch_records.cpp
   command.cpp
-  compare.cpp
-  compare_picture.cpp
-  convert.cpp
   denoise.cpp
-  devices.cpp
-  info.cpp
   input.cpp
   interrupt.cpp
   job_setup.cpp
+  noise_region.cpp
+  output.cpp
+  program.cpp
+  progress_bar.cpp
+  recipe_flags.cpp
+)
+quell_build_quickly(quell_cli)
+target_link_libraries(quell_cli PUBLIC quell_devices quell_io
+                      PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+add_executable(quell
+  compare.cpp
+  compare_picture.cpp
+  convert.cpp
+  devices.cpp
+  info.cpp
   json_output.cpp
   main.cpp
   methods.cpp
   noise_output.cpp
-  noise_region.cpp
-  output.cpp
-  progress_bar.cpp
-  recipe_flags.cpp
   sample.cpp
 )
 quell_build_quickly(quell)
-target_link_libraries(quell PRIVATE quell_devices quell_io CLI11::CLI11 nlohmann_json::nlohmann_json
-                      opencv_core opencv_imgproc)
+target_link_libraries(quell PRIVATE quell_cli nlohmann_json::nlohmann_json opencv_core opencv_imgproc)

@@ -7,11 +7,13 @@
 
 #include "core/portable.h"
 
-// Commands are plain data, so that only main.cpp compiles CLI11.
+// Commands are plain data, so that only program.cpp compiles CLI11.
 namespace quell::cli {
 
+class Cluster;
+
 struct Option {
-  /// "--name", or a word in capitals for a required positional argument.
+  /// "--name", or a word in capitals for a required positional argument; "IN..." takes several.
   std::string name;
   /// Stands for the value in the help, such as "x,y,z"; empty for a switch.
   std::string value;
@@ -46,7 +48,8 @@ std::vector<std::string> split(const std::string& text, char separator);
 void tell(const std::string& sentence);
 
 // Each command is one function here and one line in main.cpp.
-Command denoise_command();
+Command denoise_command(Cluster* cluster = nullptr);
+Command batch_command(Cluster* cluster = nullptr);
 Command compare_command();
 Command sample_command();
 Command methods_command();

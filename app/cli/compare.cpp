@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "app/cli/compare_picture.h"
 #include "app/cli/job_setup.h"
 #include "app/cli/json_output.h"
@@ -39,18 +41,19 @@ void print(const Comparison& comparison) {
   fmt::print("{}\n", verdict(comparison));
 }
 
-void run(const JobFlags& flags, const std::string& picture_path, const std::stop_token& stop) {
-  Recipe recipe = flags.recipe.recipe();
-  auto opening =
-      open_device_meanwhile(flags.device == "auto" ? "gpu" : flags.device, flags.threads);
-  OpenedJob opened(flags, std::move(recipe));
+void run(JobFlags flags, const std::string& picture_path, const std::stop_token& stop) {
+  const JobSettings settings = flags.settings();
+  if (flags.device == "auto") flags.device = "gpu";
+  auto opening = open_device_meanwhile(flags);
+  OpenedJob opened(flags.input, settings);
+  std::ranges::for_each(opened.notes(), tell);
   const auto report_file = create_report(flags, picture_path);
   std::unique_ptr<OutputImage> picture;
   if (!picture_path.empty()) {
     picture =
         create_image(picture_path, comparison_picture_info(), {.overwrite = flags.write.overwrite});
   }
-  opened.preload(stop, flags.quiet);
+  preload(opened, stop, flags.quiet);
   const auto second = opening.get().backend;
   const auto first =
       built_in_devices()->open("cpu", flags.device == "cpu" ? 1 : flags.threads).backend;

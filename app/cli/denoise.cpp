@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "app/cli/job_setup.h"
-#include "app/cli/output.h"
 #include "app/cli/progress_bar.h"
 #include "core/recipe_json.h"
-#include "core/stopwatch.h"
 
 namespace quell::cli {
 namespace {
@@ -12,68 +12,66 @@ namespace {
 struct Flags {
   JobFlags job;
   std::string output;
+  bool resume = false;
 };
 
-std::string summary(const Report& report, const std::string& output) {
-  std::vector<double> lambdas;
-  for (const Value& value : report.recipe.parameters.at("lambda")) {
-    lambdas.push_back(std::get<double>(value));
-  }
-  std::string how =
-      fmt::format("{} iteration{}", report.iterations, report.iterations == 1 ? "" : "s");
-  if (report.stop_reason == StopReason::epsilon) how += " (stopped by --epsilon)";
-  if (report.stop_reason == StopReason::max_error) how += " (stopped by --max-error)";
-  return fmt::format("Wrote {}: {} with lambda {:.4g} for noise of {:.4g}, {} in {} on {}.", output,
-                     report.recipe.method, fmt::join(lambdas, ", "),
-                     fmt::join(report.noise_sigma, ", "), how, format_seconds(report.seconds.solve),
-                     report.device);
-}
-
-void run(const JobFlags& flags, const std::string& output_path, const std::stop_token& stop) {
-  Recipe recipe = flags.recipe.recipe();
-  auto opening = open_device_meanwhile(flags.device, flags.threads);
-  OpenedJob opened(flags, std::move(recipe));
-  const auto report_file = create_report(flags, output_path);
-  const auto output = create_output(output_path, opened.job().input->info(), flags.write);
-  const double reading = opened.preload(stop, flags.quiet);
-  const OpenedBackend device = opening.get();
-  if (!flags.quiet && !device.fallback_reason.empty()) tell(device.fallback_reason);
-
-  Report report;
-  {
-    ProgressBar bar(opened.job().recipe.method, flags.quiet);
-    report = denoise(opened.job(), *output, *device.backend,
-                     {.stop = stop,
-                      .on_progress = [&](const Progress& progress) { bar.show(progress.fraction); },
-                      .history = report_file != nullptr});
-  }
-  if (stop.stop_requested()) throw Cancelled();
-  const Stopwatch finishing;
-  output->set_recipe(to_json(report.recipe));
-  output->commit();
-  report.seconds.read += reading;
-  report.seconds.write += finishing.seconds();
-  for (const std::string& message : report.messages) tell(message);
-  if (report_file) report_file->commit(to_json(report));
-  if (flags.quiet) return;
+void tell_outcome(const Report& report, const std::string& output) {
   if (const NoiseSettings& noise = report.recipe.noise; noise.model == NoiseModel::poisson) {
     tell(fmt::format("Photon noise: gain {:.4g}; offset {:.6g}; read noise {:.4g}.",
                      fmt::join(noise.gain, ", "), fmt::join(noise.offset, ", "),
                      fmt::join(noise.read_noise, ", ")));
   }
-  tell(summary(report, output_path));
+  tell(summary(report, output));
+}
+
+void run(const Flags& all, Cluster* cluster, const std::stop_token& stop) {
+  const JobFlags& flags = all.job;
+  const bool quiet = flags.quiet || !leads(cluster);
+  const auto warn = [&](const std::vector<std::string>& sentences) {
+    if (leads(cluster)) std::ranges::for_each(sentences, tell);
+  };
+  const JobSettings settings = flags.settings();
+  auto opening = open_device_meanwhile(flags, cluster);
+  OpenedJob opened(flags.input, settings);
+  warn(opened.notes());
+  const auto report_file = leads(cluster) ? create_report(flags, all.output) : nullptr;
+  const Destination destination{all.output, flags.write, opened.origin(), all.resume};
+  warn(check_destination(destination, opened.job().input->info()).notes);
+  const double reading = cluster == nullptr ? preload(opened, stop, quiet) : 0;
+  const OpenedBackend device = opening.get();
+  if (!quiet && !device.fallback_reason.empty()) tell(device.fallback_reason);
+
+  Report report;
+  {
+    ProgressBar bar(settings.recipe.method, quiet);
+    const auto show_plan = [&](const StreamPlan& plan) {
+      if (!quiet) bar.restart_below(describe(plan));
+    };
+    report = denoise_to_file(
+        opened.job(), destination, *device.backend,
+        {.stop = stop,
+         .on_progress = [&](const Progress& progress) { bar.show(progress.fraction); },
+         .history = !flags.report.empty(),
+         .on_plan = show_plan,
+         .team = cluster});
+  }
+  report.seconds.read += reading;
+  warn(report.messages);
+  if (report_file) report_file->commit(to_json(report));
+  if (!quiet) tell_outcome(report, all.output);
 }
 
 }  // namespace
 
-Command denoise_command() {
+Command denoise_command(Cluster* cluster) {
   const auto flags = std::make_shared<Flags>();
   Command command{
       "denoise",
       "Denoise an image or a volume",
       {positional("IN", "A file, a folder of slices or a quoted pattern", flags->job.input),
-       positional("OUT", "Its ending chooses the format", flags->output)},
-      [flags](const std::stop_token& stop) { run(flags->job, flags->output, stop); }};
+       positional("OUT", "Its ending chooses the format", flags->output),
+       resume_option(flags->resume)},
+      [flags, cluster](const std::stop_token& stop) { run(*flags, cluster, stop); }};
   flags->job.add_to(command.options);
   return command;
 }

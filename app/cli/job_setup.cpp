@@ -11,8 +11,6 @@
 #include "app/cli/output.h"
 #include "app/cli/progress_bar.h"
 #include "app/devices.h"
-#include "core/method.h"
-#include "core/stopwatch.h"
 
 namespace quell::cli {
 namespace {
@@ -33,24 +31,6 @@ Index parse_bytes(const std::string& text) {
   }
   if (bytes >= 1 && bytes < 1e18) return std::llround(bytes);
   throw UsageError(fmt::format("--memory takes a size such as 512M or 4G, not '{}'.", text));
-}
-
-/// A guide shares the input's crop and spacing. It shares --raw only if it has no header either,
-/// and --axes only if it has as many axes.
-std::unique_ptr<ImageFile> open_guide(const std::string& path, const JobFlags& flags) {
-  ReadOptions plain{.dataset = flags.guide_dataset};
-  std::size_t axes = 0;
-  try {
-    axes = open_image(path, plain)->details().axes.size();
-  } catch (const NeedsRawLayout&) {
-    plain.raw = flags.read.raw;
-    axes = flags.read.axes.size();
-  }
-  ReadOptions options = flags.read;
-  options.dataset = plain.dataset;
-  options.raw = plain.raw;
-  if (options.axes.size() != axes) options.axes.clear();
-  return open_input(path, options);
 }
 
 bool same_file(const std::string& a, const std::string& b) {
@@ -74,7 +54,8 @@ void JobFlags::add_to(std::vector<Option>& options) {
                        threads =
                            static_cast<int>(parse_integer("--threads", text, 0, kMostThreads));
                      }});
-  options.push_back({"--memory", "SIZE", "The most that the solver may take, such as 512M or 4G",
+  options.push_back({"--memory", "SIZE",
+                     "The most to take, such as 512M or 4G; a larger job is streamed",
                      [this](const std::string& text) { memory_limit = parse_bytes(text); }});
   options.push_back(text_option("--report", "FILE.json",
                                 "Record the run; a report also serves as a recipe", report));
@@ -87,8 +68,20 @@ void JobFlags::add_to(std::vector<Option>& options) {
   add_write_options(options, write);
 }
 
-std::future<OpenedBackend> open_device_meanwhile(const std::string& device, int threads) {
-  return std::async(std::launch::async, [=] { return built_in_devices()->open(device, threads); });
+JobSettings JobFlags::settings() const {
+  return {recipe.recipe(), read, guide_dataset, noise_region, memory_limit};
+}
+
+Option resume_option(bool& target) {
+  return switch_option("--resume", "Finish a streamed run that was interrupted", target);
+}
+
+std::future<OpenedBackend> open_device_meanwhile(const JobFlags& flags, Cluster* cluster) {
+  return std::async(cluster != nullptr ? std::launch::deferred : std::launch::async,
+                    [cluster, device = flags.device, threads = flags.threads] {
+                      return cluster != nullptr ? cluster->open_device(device, threads)
+                                                : built_in_devices()->open(device, threads);
+                    });
 }
 
 std::unique_ptr<AtomicFile> create_report(const JobFlags& flags, const std::string& output) {
@@ -99,43 +92,24 @@ std::unique_ptr<AtomicFile> create_report(const JobFlags& flags, const std::stri
   return std::make_unique<AtomicFile>(flags.report, flags.write.overwrite);
 }
 
-OpenedJob::OpenedJob(const JobFlags& flags, Recipe recipe) {
-  const Method& method = method_named(recipe.method);
-  if (method.needs_guide == recipe.guide.empty()) {
-    throw UsageError(fmt::format(
-        "{} {}.", method.id,
-        method.needs_guide ? "needs --guide, an image on the same grid" : "takes no --guide"));
-  }
-  input_ = open_input(flags.input, flags.read);
-  if (method.needs_guide) guide_ = open_guide(recipe.guide, flags);
-  if (flags.noise_region)
-    recipe.noise.region = region_of(*flags.noise_region, input_->info().sizes);
-  job_ = {.input = input_.get(),
-          .recipe = std::move(recipe),
-          .guide = guide_.get(),
-          .memory_limit = flags.memory_limit};
-  if (flags.read.spacing != Spacing{}) {
-    // The flag wins over a recipe's spacing, and is recorded so that the report replays without it.
-    job_.recipe.spacing.reset();
-    job_.recipe.spacing = spacing_of(job_);
-  }
+double preload(OpenedJob& opened, const std::stop_token& stop, bool quiet) {
+  ProgressBar bar("Reading", quiet);
+  return opened.preload(stop, [&](double fraction) { bar.show(fraction); });
 }
 
-double OpenedJob::preload(const std::stop_token& stop, bool quiet) {
-  const Stopwatch watch;
-  const Index room = job_.memory_limit > 0 ? std::min(job_.memory_limit, available_host_memory())
-                                           : available_host_memory();
-  const auto preload_one = [&](const Source*& source, std::optional<Image>& loaded) {
-    if (source == nullptr) return;
-    const ImageInfo& info = source->info();
-    if (info.sizes.count() > room / 16 / size_of(info.dtype)) return;
-    ProgressBar bar("Reading", quiet);
-    copy_image(*source, loaded.emplace(info), stop, [&](double fraction) { bar.show(fraction); });
-    source = &*loaded;
-  };
-  preload_one(job_.input, loaded_input_);
-  preload_one(job_.guide, loaded_guide_);
-  return watch.seconds();
+std::string summary(const Report& report, const std::string& output) {
+  std::vector<double> lambdas;
+  for (const Value& value : report.recipe.parameters.at("lambda")) {
+    lambdas.push_back(std::get<double>(value));
+  }
+  std::string how =
+      fmt::format("{} iteration{}", report.iterations, report.iterations == 1 ? "" : "s");
+  if (report.stop_reason == StopReason::epsilon) how += " (stopped by --epsilon)";
+  if (report.stop_reason == StopReason::max_error) how += " (stopped by --max-error)";
+  return fmt::format("Wrote {}: {} with lambda {:.4g} for noise of {:.4g}, {} in {} on {}.", output,
+                     report.recipe.method, fmt::join(lambdas, ", "),
+                     fmt::join(report.noise_sigma, ", "), how, format_seconds(report.seconds.solve),
+                     report.device);
 }
 
 }  // namespace quell::cli

@@ -3,14 +3,13 @@
 #include <future>
 #include <optional>
 
+#include "app/cli/cluster.h"
 #include "app/cli/recipe_flags.h"
-#include "core/denoise.h"
-#include "core/devices.h"
 #include "io/atomic_file.h"
-#include "io/open.h"
-#include "io/write.h"
+#include "io/file_run.h"
+#include "io/opened_job.h"
 
-// What `denoise` and `compare` share: their flags, and the way from those to a Job.
+// What `denoise`, `batch` and `compare` share.
 namespace quell::cli {
 
 struct JobFlags {
@@ -28,30 +27,24 @@ struct JobFlags {
 
   /// All but the input. This object must outlive the options.
   void add_to(std::vector<Option>& options);
+  /// Reads the --recipe file.
+  JobSettings settings() const;
 };
 
+Option resume_option(bool& target);
+
 /// Opens the device on another thread, since starting CUDA takes as long as reading most files.
-std::future<OpenedBackend> open_device_meanwhile(const std::string& device, int threads);
+/// A rank opens it when asked for the result, since that takes the other ranks.
+std::future<OpenedBackend> open_device_meanwhile(const JobFlags& flags, Cluster* cluster = nullptr);
 
 /// The --report file, made before the solve so that no work is lost on an unwritable one. `output`
 /// is the other file that the command writes. Null without the flag.
 std::unique_ptr<AtomicFile> create_report(const JobFlags& flags, const std::string& output);
 
-/// A job, and the images that it points to.
-class OpenedJob {
- public:
-  /// Reads only headers.
-  OpenedJob(const JobFlags& flags, Recipe recipe);
+/// As OpenedJob::preload(), with a progress bar.
+double preload(OpenedJob& opened, const std::stop_token& stop, bool quiet);
 
-  /// Reads the images into memory if they take only a small share of it. Returns the seconds spent.
-  double preload(const std::stop_token& stop, bool quiet);
-
-  const Job& job() const { return job_; }
-
- private:
-  std::unique_ptr<ImageFile> input_, guide_;
-  std::optional<Image> loaded_input_, loaded_guide_;
-  Job job_;
-};
+/// "Wrote out.tif: fgp-tv with lambda …"
+std::string summary(const Report& report, const std::string& output);
 
 }  // namespace quell::cli

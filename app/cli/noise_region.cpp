@@ -19,12 +19,4 @@ Option noise_region_option(std::optional<Crop>& target) {
           "Measure the noise in this part, which holds nothing else", take, "Noise"};
 }
 
-Region region_of(const Crop& ranges, const Shape& sizes) {
-  const auto& [x, y, z] = ranges;
-  return {{.z = z.first, .y = y.first, .x = x.first},
-          {.z = z.end.value_or(sizes.z) - z.first,
-           .y = y.end.value_or(sizes.y) - y.first,
-           .x = x.end.value_or(sizes.x) - x.first}};
-}
-
 }  // namespace quell::cli

@@ -8,7 +8,4 @@ namespace quell::cli {
 /// --noise-region, in the form of --crop. `target` must outlive it.
 Option noise_region_option(std::optional<Crop>& target);
 
-/// Closes the open ends. survey() checks that the region is inside the image.
-Region region_of(const Crop& ranges, const Shape& sizes);
-
 }  // namespace quell::cli

@@ -1,23 +1,26 @@
+#include "app/cli/program.h"
+
+#include <fmt/format.h>
+
 #include <CLI/CLI.hpp>
 #include <cstdio>
 #include <new>
 
-#include "app/cli/command.h"
-#include "app/cli/interrupt.h"
-#include "core/error.h"
+#include "io/file_run.h"
 
 namespace quell::cli {
 namespace {
 
-constexpr int kFailed = 1, kWrongUsage = 2, kInterrupted = 130;
-
-std::vector<Command> all_commands() {
-  return {denoise_command(), compare_command(), convert_command(), info_command(),
-          sample_command(),  methods_command(), devices_command()};
-}
-
 void add_option(CLI::App& parser, const Option& option) {
-  if (!option.name.starts_with('-')) {
+  if (option.name.ends_with("...")) {
+    parser
+        .add_option_function<std::vector<std::string>>(
+            option.name.substr(0, option.name.find('.')),
+            [&option](const auto& words) { std::ranges::for_each(words, option.take); },
+            option.help)
+        ->type_name("")
+        ->required();
+  } else if (!option.name.starts_with('-')) {
     parser.add_option_function<std::string>(option.name, option.take, option.help)
         ->type_name("")
         ->required();
@@ -32,10 +35,10 @@ void add_option(CLI::App& parser, const Option& option) {
   }
 }
 
-int run(int argc, char** argv, const std::stop_token& stop) {
-  const std::vector<Command> commands = all_commands();
-  CLI::App app("Denoises 2D images and 3D volumes, on the CPU or a GPU.", "quell");
-  app.set_version_flag("--version", "quell " QUELL_VERSION);
+int dispatch(const Program& program, int argc, char** argv, const std::stop_token& stop) {
+  const std::vector<Command>& commands = program.commands;
+  CLI::App app(program.help, program.name);
+  app.set_version_flag("--version", program.name + " " QUELL_VERSION);
   app.require_subcommand(0, 1);
   for (const Command& command : commands) {
     CLI::App& parser = *app.add_subcommand(command.name, command.help);
@@ -44,11 +47,11 @@ int run(int argc, char** argv, const std::stop_token& stop) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
-    return app.exit(request);
+    return program.speaks ? app.exit(request) : 0;
   } catch (const CLI::ParseError& error) {
     const auto chosen = app.get_subcommands();
-    throw UsageError(std::string(error.what()) + "; see 'quell " +
-                     (chosen.empty() ? "" : chosen[0]->get_name() + " ") + "--help'.");
+    throw UsageError(fmt::format("{}; see '{} {}--help'.", error.what(), program.name,
+                                 chosen.empty() ? "" : chosen[0]->get_name() + " "));
   }
   for (const Command& command : commands) {
     if (!app.got_subcommand(command.name)) continue;
@@ -56,29 +59,26 @@ int run(int argc, char** argv, const std::stop_token& stop) {
     if (std::fflush(stdout) != 0) throw Error("The standard output could not be written.");
     return 0;
   }
-  std::fputs(app.help().c_str(), stderr);
+  if (program.speaks) std::fputs(app.help().c_str(), stderr);
   return kWrongUsage;
 }
 
-int fail(int status, const char* sentence) {
-  std::fprintf(stderr, "quell: %s\n", sentence);
-  return status;
-}
-
 }  // namespace
-}  // namespace quell::cli
 
-int main(int argc, char** argv) {
-  using namespace quell::cli;
+Exit run(const Program& program, int argc, char** argv, const std::stop_token& stop) {
   try {
-    return run(argc, argv, stop_on_interrupt());
-  } catch (const quell::Cancelled&) {
-    return fail(kInterrupted, "Interrupted; nothing was written.");
-  } catch (const quell::UsageError& error) {
-    return fail(kWrongUsage, error.what());
+    return {dispatch(program, argc, argv, stop)};
+  } catch (const Suspended& suspended) {
+    return {kInterrupted, "Interrupted. " + suspended.advice};
+  } catch (const Cancelled&) {
+    return {kInterrupted, "Interrupted; nothing was written."};
+  } catch (const UsageError& error) {
+    return {kWrongUsage, error.what()};
   } catch (const std::bad_alloc&) {
-    return fail(kFailed, "There is too little free memory.");
+    return {kFailed, "There is too little free memory."};
   } catch (const std::exception& error) {
-    return fail(kFailed, error.what());
+    return {kFailed, error.what()};
   }
 }
+
+}  // namespace quell::cli

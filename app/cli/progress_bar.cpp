@@ -23,8 +23,15 @@ ProgressBar::~ProgressBar() {
   if (drawn_) std::fputs(kWipeLine, stderr);
 }
 
+void ProgressBar::restart_below(const std::string& sentence) {
+  std::fputs(((drawn_ ? kWipeLine : "") + sentence + '\n').c_str(), stderr);
+  first_fraction_.reset();
+}
+
 void ProgressBar::show(double fraction) {
   const auto now = Clock::now();
+  if (!first_fraction_) start_ = now;
+  const double gained = fraction - first_fraction_.emplace(first_fraction_.value_or(fraction));
   if (!enabled_ || now - last_drawn_ < kBetweenDraws) return;
   last_drawn_ = now;
   drawn_ = true;
@@ -33,9 +40,8 @@ void ProgressBar::show(double fraction) {
       fmt::format("{}{} [{:<{}}] {:3.0f}%", kWipeLine, label_,
                   std::string(std::lround(fraction * kWidth), '#'), kWidth, 100 * fraction);
   const double elapsed = std::chrono::duration<double>(now - start_).count();
-  if (elapsed > 1 && fraction > 0) {
-    line += fmt::format(", {} left", format_seconds(std::ceil(elapsed / fraction - elapsed)));
-  }
+  if (elapsed > 1 && gained > 0)
+    line += fmt::format(", {} left", format_seconds(std::ceil(elapsed * (1 - fraction) / gained)));
   std::fputs(line.c_str(), stderr);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <string>
 
 namespace quell::cli {
@@ -14,12 +15,16 @@ class ProgressBar {
   ~ProgressBar();
 
   void show(double fraction);
+  /// Prints a sentence, and counts the time from now.
+  void restart_below(const std::string& sentence);
 
  private:
   using Clock = std::chrono::steady_clock;
 
   std::string label_;
   bool enabled_, drawn_ = false;
+  /// The first that was shown, which is not 0 for a resumed run.
+  std::optional<double> first_fraction_;
   Clock::time_point start_ = Clock::now(), last_drawn_ = start_;
 };
 

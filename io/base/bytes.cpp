@@ -1,6 +1,7 @@
 #include "io/base/bytes.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -83,6 +84,17 @@ void File::resize(Index size) {
   if (size != size_ && ftruncate(descriptor_, size) != 0) refuse_with_errno();
   size_ = size;
 }
+
+void File::flush() {
+  if (fsync(descriptor_) != 0) refuse_with_errno();
+}
+
+void File::flush_disk() {
+  if (syncfs(descriptor_) != 0) refuse_with_errno();
+}
+
+// Some clusters' file systems have no locks.
+bool File::lock() { return flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
 
 void File::close() {
   if (::close(std::exchange(descriptor_, -1)) != 0) refuse_with_errno();

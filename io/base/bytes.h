@@ -47,6 +47,11 @@ class File final : public Bytes {
   void write(Index offset, Index count, const std::byte* from);
   void write(Index offset, std::string_view bytes);
   void resize(Index size);
+  /// Waits until this file, or all on its disk, would survive a loss of power.
+  void flush();
+  void flush_disk();
+  /// False if another process holds the lock. It lasts until the file is closed.
+  bool lock();
   /// Network file systems may report a failed write only here.
   void close();
 

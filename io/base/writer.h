@@ -8,7 +8,7 @@
 
 namespace quell::io {
 
-/// One format's file in the making. It gets each plane once, and failures are Faults.
+/// One format's file in the making. It gets each row once, and failures are Faults.
 class Writer {
  public:
   virtual ~Writer() = default;

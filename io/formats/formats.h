@@ -14,9 +14,16 @@ void plan_ome_tiff(WritePlan& plan);
 std::unique_ptr<Writer> create_imagej_tiff(const Writing& writing);
 std::unique_ptr<Writer> create_ome_tiff(const Writing& writing);
 
+/// Whether the last part of `path` stands for several names, as in "scan/slice_*.tif".
+bool is_pattern(const std::filesystem::path& path);
 /// `path` is a folder, or a pattern for the names in one.
-std::unique_ptr<Reader> open_slices(const std::filesystem::path& path, bool is_pattern,
-                                    const std::string& dataset);
+std::unique_ptr<Reader> open_slices(const std::filesystem::path& path, const std::string& dataset);
+struct SliceSet {
+  Index count = 0;
+  bool is_dicom = false;
+};
+/// Empty unless most of the images there are DICOM files, or single planes with numbered names.
+SliceSet slices_in(const std::filesystem::path& path);
 void plan_slices(WritePlan& plan);
 std::unique_ptr<Writer> create_slices(const Writing& writing);
 /// Refuses to let a folder be replaced that holds anything but slices as Quell names them.

@@ -54,7 +54,9 @@ std::string quoted_list(const Names& names) {
 }
 
 /// In natural order, without hidden files.
-Names list_files(const fs::path& folder, const std::string& pattern) {
+Names list_files(const fs::path& path) {
+  const fs::path folder = is_pattern(path) ? path.parent_path() : path;
+  const std::string pattern = is_pattern(path) ? path.filename() : "*";
   Names names;
   std::error_code error;
   for (const auto& item : fs::directory_iterator(folder.empty() ? "." : folder, error)) {
@@ -250,10 +252,36 @@ class SlicesReader final : public Reader {
 
 }  // namespace
 
-std::unique_ptr<Reader> open_slices(const fs::path& path, bool is_pattern,
-                                    const std::string& dataset) {
-  Names names =
-      is_pattern ? list_files(path.parent_path(), path.filename().string()) : list_files(path, "*");
+bool is_pattern(const fs::path& path) {
+  std::error_code ignored;
+  return !fs::exists(path, ignored) &&
+         path.filename().string().find_first_of("*?[") != std::string::npos;
+}
+
+SliceSet slices_in(const fs::path& path) {
+  try {
+    const Names names = list_files(path);
+    const Index images = std::ranges::count(names, FileKind::image, &Name::kind),
+                dicom = std::ranges::count(names, FileKind::dicom, &Name::kind);
+    if (dicom >= std::max<Index>(images, 1)) return {dicom, true};
+    std::map<std::string, Index> counts;
+    for (const Name& name : names) counts[name.family] += name.kind == FileKind::image ? 1 : 0;
+    for (const Name& name : names) {
+      const Index count = counts[name.family];
+      if (name.kind != FileKind::image || count < 2 || 2 * count <= images) continue;
+      const Shape sizes = open_slice(name.path)->image.sizes;
+      return {sizes.t * sizes.z == 1 ? count : 0};
+    }
+  } catch (const Error&) {
+    // Whoever opens the files will report the fault.
+    return {};
+  }
+  return {};
+}
+
+std::unique_ptr<Reader> open_slices(const fs::path& path, const std::string& dataset) {
+  const bool by_pattern = is_pattern(path);
+  Names names = list_files(path);
   const Index images = std::ranges::count(names, FileKind::image, &Name::kind);
   std::vector<fs::path> dicom;
   for (const Name& name : names) {
@@ -263,11 +291,11 @@ std::unique_ptr<Reader> open_slices(const fs::path& path, bool is_pattern,
     return open_dicom_series(path, dicom, dataset);
   if (images == 0) {
     refuse("{}",
-           is_pattern ? "no image has such a name" : "there is no image directly in this folder");
+           by_pattern ? "no image has such a name" : "there is no image directly in this folder");
   }
 
   FileDetails about;
-  if (is_pattern) {
+  if (by_pattern) {
     std::set<std::string> families;
     for (const Name& name : names) {
       if (name.kind == FileKind::image) families.insert(name.family);

@@ -25,7 +25,7 @@ class SlicesWriter final : public Writer {
     for (Index i = 0; i < grid.count(); ++i) {
       const Position step = position_of(i, grid), at = region.origin + step;
       open(by_frame_ ? at.t : at.z)
-          ->write({{.c = at.c, .z = by_frame_ ? at.z : 0}, size},
+          ->write({{.c = at.c, .z = by_frame_ ? at.z : 0, .y = at.y}, size},
                   samples + offset_at(step, strides));
     }
   }

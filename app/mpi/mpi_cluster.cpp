@@ -1,0 +1,100 @@
+#include "app/mpi/mpi_cluster.h"
+
+#include <fmt/format.h>
+#include <mpi.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <numeric>
+#include <thread>
+
+#include "app/devices.h"
+#include "core/error.h"
+
+namespace quell::cli {
+namespace {
+
+/// MPI's own waits spin, which takes a core from ranks that still work, and cannot be interrupted.
+void wait_for(MPI_Request request, const std::stop_token& stop) {
+  auto pause = std::chrono::microseconds(20);
+  for (int is_done = 0; MPI_Test(&request, &is_done, MPI_STATUS_IGNORE), is_done == 0;) {
+    if (stop.stop_requested()) throw Cancelled();
+    std::this_thread::sleep_for(pause);
+    pause = std::min<decltype(pause)>(2 * pause, std::chrono::milliseconds(2));
+  }
+}
+
+int count_of(const std::vector<std::string>& all, const std::string& own) {
+  return static_cast<int>(std::ranges::count(all, own));
+}
+
+}  // namespace
+
+MpiCluster::MpiCluster(std::stop_token stop) : stop_(std::move(stop)) {
+  int provided = 0, length = 0;
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &size);
+  host_.resize(MPI_MAX_PROCESSOR_NAME);
+  MPI_Get_processor_name(host_.data(), &length);
+  host_.resize(length);
+}
+
+std::vector<std::string> MpiCluster::gather(const std::string& own) {
+  // A member, since MPI may still use it after an interrupted wait.
+  lengths_.assign(size, static_cast<int>(own.size()));
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Iallgather(MPI_IN_PLACE, 0, MPI_INT, lengths_.data(), 1, MPI_INT, MPI_COMM_WORLD, &request);
+  wait_for(request, stop_);
+
+  // Every rank is here now, so this is brief.
+  std::vector<int> starts(size);
+  std::exclusive_scan(lengths_.begin(), lengths_.end(), starts.begin(), 0);
+  std::string all(starts.back() + lengths_.back(), '\0');
+  MPI_Allgatherv(own.data(), lengths_[rank], MPI_CHAR, all.data(), lengths_.data(), starts.data(),
+                 MPI_CHAR, MPI_COMM_WORLD);
+  std::vector<std::string> texts(size);
+  for (int i = 0; i < size; ++i) texts[i] = all.substr(starts[i], lengths_[i]);
+  return texts;
+}
+
+OpenedBackend MpiCluster::open_device(const std::string& device, int threads) {
+  std::vector<std::string> hosts = gather(host_);
+  on_host = count_of(hosts, host_);
+  hosts.resize(rank);
+  const int place = count_of(hosts, host_);
+
+  cpu_set_t cores{};
+  sched_getaffinity(0, sizeof cores, &cores);
+  const std::string own_cores = host_ + std::string(reinterpret_cast<char*>(&cores), sizeof cores);
+  const int sharing = count_of(gather(own_cores), own_cores);
+  if (threads == 0 && sharing > 1) threads = std::max(CPU_COUNT(&cores) / sharing, 1);
+
+  const std::shared_ptr<Devices> devices = built_in_devices();
+  const bool may_choose = device == "auto" || device == "gpu";
+  const std::vector<GpuInfo> gpus = may_choose ? devices->gpus().gpus : std::vector<GpuInfo>();
+  OpenedBackend opened = devices->open(
+      gpus.empty() ? device : fmt::format("gpu:{}", gpus[place % gpus.size()].index), threads);
+
+  // A scheduler that gives each rank a GPU of its own calls them all "gpu:0".
+  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  const std::string own_device = host_ + opened.backend->id() + (visible != nullptr ? visible : "");
+  on_device = count_of(gather(own_device), own_device);
+  return opened;
+}
+
+bool MpiCluster::finish() {
+  try {
+    gather("");
+  } catch (const Cancelled&) {
+    return false;
+  }
+  return MPI_Finalize() == MPI_SUCCESS;
+}
+
+void MpiCluster::abort(int status) {
+  MPI_Abort(MPI_COMM_WORLD, status);
+  std::_Exit(status);
+}
+
+}  // namespace quell::cli

@@ -1,0 +1,238 @@
+#include "io/work_folder.h"
+
+#include <random>
+
+#include "core/regions.h"
+#include "io/base/text.h"
+#include "io/output.h"
+
+namespace quell::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kJob = "job", kResult = "result", kConverted = "converted",
+                           kJournal = "journal-", kScratch = "scratch-";
+
+/// Plane by plane, since a larger write may read and put back what lies between two planes' rows,
+/// which another rank may be writing.
+template <class Write>
+void write_planes(const Region& region, const std::byte* samples, DType dtype, const Write& write) {
+  const Shape grid{region.size.t, region.size.c, region.size.z};
+  const Shape plane{.y = region.size.y, .x = region.size.x};
+  for (Index i = 0; i < grid.count(); ++i)
+    write({region.origin + position_of(i, grid), plane},
+          samples + i * plane.count() * size_of(dtype));
+}
+
+/// Bare samples in TCZYX order.
+class Samples final : public Store {
+ public:
+  Samples(const fs::path& path, ImageInfo info)
+      : path_(path),
+        info_(std::move(info)),
+        file_(path, File::Mode::write),
+        layout_(dense_layout(kAxes, info_, 0)) {}
+
+  const ImageInfo& info() const override { return info_; }
+  void read(const Region& region, std::byte* samples) const override {
+    naming("read", path_, [&] { read_array(file_, layout_, region, samples); });
+  }
+  void write(const Region& region, const std::byte* samples) override {
+    naming("write", path_, [&] {
+      write_planes(region, samples, info_.dtype, [&](const Region& plane, const std::byte* own) {
+        write_array(file_, layout_, plane, own);
+      });
+    });
+  }
+
+ private:
+  fs::path path_;
+  ImageInfo info_;
+  File file_;
+  Layout layout_;
+};
+
+struct WriterSink final : Sink {
+  WriterSink(Writer& given, const ImageInfo& image) : writer(given), stored(image) {}
+  const ImageInfo& info() const override { return stored; }
+  void write(const Region& region, const std::byte* samples) override {
+    writer.write(region, samples);
+  }
+
+  Writer& writer;
+  const ImageInfo& stored;
+};
+
+/// Whether the format is one array of unbroken rows, which any process can open and add to.
+bool can_write_in_place(const WritePlan& plan) {
+  const std::string_view id = plan.format->id;
+  if (id == "npy" || id == "raw") return array_axes_of(plan.info).ends_with("YX");
+  return (id == "tiff" || id == "ome-tiff" || id == "slices") && !plan.info.rgb && !plan.info.alpha;
+}
+
+void make_empty(const fs::path& path, bool as_folder) {
+  if (!as_folder) return File(path, File::Mode::write).resize(0);
+  std::error_code error;
+  fs::create_directory(path, error);
+  if (error) refuse("'{}' cannot be made: {}", path.string(), lower_case(error.message()));
+}
+
+}  // namespace
+
+WorkFolder::WorkFolder(const Destination& destination, const WritePlan& plan, Team& team)
+    : destination_(destination),
+      plan_(plan),
+      team_(team),
+      path_(work_folder_for(destination.path)),
+      is_in_place_(can_write_in_place(plan)) {}
+
+WorkFolder::~WorkFolder() {
+  std::error_code ignored;
+  if (job_file_ && !is_kept()) fs::remove_all(path_, ignored);
+}
+
+std::vector<fs::path> WorkFolder::files(std::string_view prefix) const {
+  std::vector<fs::path> found;
+  std::error_code ignored;
+  for (const auto& item : fs::directory_iterator(path_, ignored)) {
+    const std::string name = item.path().filename();
+    if (name.starts_with(prefix) && name != kJob) found.push_back(item.path());
+  }
+  return found;
+}
+
+void WorkFolder::remove(std::string_view prefix) const {
+  for (const fs::path& file : files(prefix)) fs::remove_all(file);
+}
+
+std::string WorkFolder::claim() {
+  make_empty(path_, true);
+  if (!fs::exists(path_ / kJob) && !files("").empty())
+    refuse("Quell works in '{}', which already holds other files", path_.string());
+  auto file = std::make_unique<File>(path_ / kJob, File::Mode::write);
+  if (!file->lock()) refuse("another run is writing it");
+  job_file_ = std::move(file);
+  return job_file_->head(job_file_->size());
+}
+
+std::vector<std::string> WorkFolder::begin(const std::string& identity) {
+  const WriteOptions& options = destination_.options;
+  const ImageInfo& info = plan_.info;
+  const std::string whole =
+      fmt::format("{}{}\nas {} × {} + {}, {}\n", identity, destination_.origin, name_of(info.dtype),
+                  info.scaling.slope, info.scaling.intercept, info.array_axes);
+  return naming("write", destination_.path, [&]() -> std::vector<std::string> {
+    const std::string earlier = claim();
+    const bool discards = options.overwrite && !destination_.resume;
+    if (!discards && !earlier.empty() && fs::exists(path_ / kResult)) {
+      if (earlier == whole) return take_over();
+      job_file_.reset();
+      refuse(
+          "'{}' holds an unfinished run with other settings, files or devices; repeat that run "
+          "with --resume, or give --overwrite without it to start anew",
+          path_.string());
+    }
+    start_afresh(whole);
+    return {};
+  });
+}
+
+void WorkFolder::start_afresh(const std::string& identity) {
+  job_file_->resize(0);
+  job_file_->flush();
+  remove("");
+  require_room(path_, result_bytes());
+  make_empty(path_ / kResult, is_folder(plan_) && is_in_place_);
+  job_file_->write(0, identity);
+}
+
+/// Later work will rest on these entries, so they are made as safe as any that follow.
+std::vector<std::string> WorkFolder::take_over() {
+  is_worth_keeping_ = true;
+  const std::vector<fs::path> old = files(kJournal);
+  std::vector<std::string> entries;
+  for (const fs::path& file : old) std::ranges::move(Journal::read(file), back_inserter(entries));
+  for (const std::string& entry : entries) journal().add(entry);
+  journal().flush();
+  for (const fs::path& file : old) fs::remove(file);
+  return entries;
+}
+
+Journal& WorkFolder::journal() {
+  if (journal_) return *journal_;
+  std::random_device random;
+  return journal_.emplace(path_ / fmt::format("{}{:08x}{:08x}", kJournal, random(), random()));
+}
+
+Index WorkFolder::result_bytes() const { return is_in_place_ ? plan_.bytes : 2 * plan_.bytes; }
+
+// Scratch is gone before the result is converted.
+Index WorkFolder::room() const {
+  return std::max<Index>(free_space(path_) / 20 * 19 - plan_.bytes, 0);
+}
+
+std::shared_ptr<Store> WorkFolder::open(const std::string& name, const Shape& sizes, DType dtype) {
+  const fs::path file = path_ / (std::string(kScratch) + name);
+  return naming("write", file, [&] {
+    return std::make_shared<Samples>(file, ImageInfo{.sizes = sizes, .dtype = dtype});
+  });
+}
+
+void WorkFolder::record(const std::string& entry) {
+  // The first entry is only the plan, though other ranks may work on it at once.
+  is_worth_keeping_ |= journal_ || team_.size > 1;
+  naming("write", destination_.path, [&] { journal().add(entry); });
+}
+
+// The next round overwrites the state that the last one began from. So if any entry would outlast
+// a loss of power, this round's must too.
+void WorkFolder::settle() {
+  result_.opened.reset();
+  if (!journal_ || (team_.size == 1 && !journal_->was_flushed())) return;
+  naming("write", destination_.path, [&] { journal().flush(); });
+}
+
+void WorkFolder::suspend() {
+  naming("write", destination_.path, [&] { journal().flush(); });
+}
+
+Writer& WorkFolder::Result::writer() {
+  if (opened) return *opened;
+  const fs::path place = folder.path_ / kResult;
+  opened = folder.is_in_place_
+               ? create_writer(folder.destination_.path, place, folder.plan_, "", 0)
+               : std::make_unique<ArrayWriter>(Writing{.path = place, .info = info()},
+                                               dense_layout(kAxes, info(), 0));
+  return *opened;
+}
+
+void WorkFolder::Result::write(const Region& region, const std::byte* samples) {
+  naming("write", folder.destination_.path, [&] {
+    write_planes(region, samples, info().dtype,
+                 [&](const Region& plane, const std::byte* own) { writer().write(plane, own); });
+  });
+}
+
+void WorkFolder::convert(const std::string& recipe, const std::stop_token& stop) {
+  make_empty(path_ / kConverted, is_folder(plan_));
+  const auto writer = create_writer(destination_.path, path_ / kConverted, plan_, recipe,
+                                    destination_.options.jpeg_quality);
+  WriterSink sink(*writer, plan_.info);
+  copy_image(Samples(path_ / kResult, plan_.info), sink, stop);
+  writer->finish(recipe);
+}
+
+void WorkFolder::deliver(const std::string& recipe, const std::stop_token& stop) {
+  naming("write", destination_.path, [&] {
+    if (is_in_place_) return result_.writer().finish(recipe);
+    journal().flush();
+    remove(kScratch);
+    convert(recipe, stop);
+  });
+  AtomicFile(destination_.path, destination_.options.overwrite, kind_of(plan_))
+      .commit_from(path_ / (is_in_place_ ? kResult : kConverted));
+  discard();
+}
+
+}  // namespace quell::io
