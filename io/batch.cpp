@@ -27,6 +27,7 @@ bool can_record(const Recipe& recorded, const Recipe& asked) {
            });
   };
   return recorded.method == asked.method && recorded.slicewise == asked.slicewise &&
+         (recorded.epsilon == 0 || recorded.epsilon == asked.epsilon) &&
          recorded.noise.model == asked.noise.model &&
          recorded.noise.despeckle == asked.noise.despeckle &&
          std::ranges::all_of(asked.parameters, agrees);
@@ -37,12 +38,18 @@ bool is_finished(const fs::path& output) {
   return fs::exists(output, ignored) && !fs::is_empty(output, ignored);
 }
 
-BatchOutcome skip(const BatchItem& item, const Recipe& asked) {
+/// With its defaults filled in, unless they depend on a search.
+Recipe recipe_for(const BatchItem& item, const JobSettings& settings) {
+  return settings.recipe.auto_lambda ? settings.recipe
+                                     : resolve(OpenedJob(item.input, settings).job());
+}
+
+BatchOutcome skip(const BatchItem& item, const JobSettings& settings) {
   const std::string name = item.output.string();
   // A raw file records nothing, and does not open by itself.
   const std::string recorded =
       format_for(item.output).id == "raw" ? "" : stored_recipe(open_image(item.output)->info());
-  if (!recorded.empty() && !can_record(recipe_from_json(recorded), asked)) {
+  if (!recorded.empty() && !can_record(recipe_from_json(recorded), recipe_for(item, settings))) {
     throw Error(
         fmt::format("'{}' was made with other settings; add --overwrite to replace it.", name));
   }
@@ -77,8 +84,7 @@ BatchOutcome run_batch_item(const BatchItem& item, const BatchSettings& settings
   if (!item.fault.empty()) return {Status::failed, item.fault};
   std::string cause;
   try {
-    if (!settings.write.overwrite && is_finished(item.output))
-      return skip(item, settings.job.recipe);
+    if (!settings.write.overwrite && is_finished(item.output)) return skip(item, settings.job);
     return run(item, settings, backend, control);
   } catch (const Cancelled&) {
     throw;

@@ -125,8 +125,15 @@ std::vector<std::string> WorkFolder::begin(const std::string& identity) {
   return naming("write", destination_.path, [&]() -> std::vector<std::string> {
     const std::string earlier = claim();
     const bool discards = options.overwrite && !destination_.resume;
-    if (!discards && !earlier.empty() && fs::exists(path_ / kResult)) {
-      if (earlier == whole) return take_over();
+    std::vector<std::string> entries;
+    for (const fs::path& file : files(kJournal))
+      std::ranges::move(Journal::read(file), back_inserter(entries));
+    // The first entry is only the plan.
+    if (!discards && !earlier.empty() && entries.size() > 1 && fs::exists(path_ / kResult)) {
+      if (earlier == whole) {
+        take_over(entries);
+        return entries;
+      }
       job_file_.reset();
       refuse(
           "'{}' holds an unfinished run with other settings, files or devices; repeat that run "
@@ -148,15 +155,12 @@ void WorkFolder::start_afresh(const std::string& identity) {
 }
 
 /// Later work will rest on these entries, so they are made as safe as any that follow.
-std::vector<std::string> WorkFolder::take_over() {
+void WorkFolder::take_over(const std::vector<std::string>& entries) {
   is_worth_keeping_ = true;
   const std::vector<fs::path> old = files(kJournal);
-  std::vector<std::string> entries;
-  for (const fs::path& file : old) std::ranges::move(Journal::read(file), back_inserter(entries));
   for (const std::string& entry : entries) journal().add(entry);
   journal().flush();
   for (const fs::path& file : old) fs::remove(file);
-  return entries;
 }
 
 Journal& WorkFolder::journal() {
@@ -180,7 +184,7 @@ std::shared_ptr<Store> WorkFolder::open(const std::string& name, const Shape& si
 }
 
 void WorkFolder::record(const std::string& entry) {
-  // The first entry is only the plan, though other ranks may work on it at once.
+  // Other ranks start on the plan, which is the first entry, at once.
   is_worth_keeping_ |= journal_ || team_.size > 1;
   naming("write", destination_.path, [&] { journal().add(entry); });
 }

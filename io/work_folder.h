@@ -55,7 +55,7 @@ class WorkFolder final : public Workspace {
   std::vector<std::filesystem::path> files(std::string_view prefix) const;
   void remove(std::string_view prefix) const;
   void start_afresh(const std::string& identity);
-  std::vector<std::string> take_over();
+  void take_over(const std::vector<std::string>& entries);
   Journal& journal();
   /// From bare samples to the destination's format.
   void convert(const std::string& recipe, const std::stop_token& stop);

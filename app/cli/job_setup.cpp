@@ -106,10 +106,12 @@ std::string summary(const Report& report, const std::string& output) {
       fmt::format("{} iteration{}", report.iterations, report.iterations == 1 ? "" : "s");
   if (report.stop_reason == StopReason::epsilon) how += " (stopped by --epsilon)";
   if (report.stop_reason == StopReason::max_error) how += " (stopped by --max-error)";
-  return fmt::format("Wrote {}: {} with lambda {:.4g} for noise of {:.4g}, {} in {} on {}.", output,
-                     report.recipe.method, fmt::join(lambdas, ", "),
-                     fmt::join(report.noise_sigma, ", "), how, format_seconds(report.seconds.solve),
-                     report.device);
+  const double waited = report.seconds.read + report.seconds.write;
+  return fmt::format(
+      "Wrote {}: {} with lambda {:.4g} for noise of {:.4g}, {} in {} on {}{}.", output,
+      report.recipe.method, fmt::join(lambdas, ", "), fmt::join(report.noise_sigma, ", "), how,
+      format_seconds(report.seconds.solve), report.device,
+      waited < 1 ? "" : fmt::format(", and {} of waiting for files", format_seconds(waited)));
 }
 
 }  // namespace quell::cli

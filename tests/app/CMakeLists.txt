@@ -1,8 +1,11 @@
 # Debian's own Python, which has the packages in installer/packages/test.txt.
 find_program(QUELL_PYTHON python3 HINTS /usr/bin)
 
-foreach(topic cases commands denoise failures noise)
+foreach(topic batch cases commands denoise failures mpi noise streaming)
   add_test(NAME command_line.${topic}
            COMMAND ${QUELL_PYTHON} -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py)
   set_tests_properties(command_line.${topic} PROPERTIES ENVIRONMENT QUELL=$<TARGET_FILE:quell>)
 endforeach()
+if(NOT TARGET quell-mpi)
+  set_tests_properties(command_line.mpi PROPERTIES DISABLED ON)
+endif()

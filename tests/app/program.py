@@ -1,9 +1,12 @@
 """Runs the built program, which $QUELL names."""
 
+import contextlib
 import functools
 import json
 import os
+import signal
 import subprocess
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +26,28 @@ def quell(*words: object) -> subprocess.CompletedProcess[str]:
     result = attempt(*words)
     assert result.returncode == 0, result.stderr
     return result
+
+
+@contextlib.contextmanager
+def running(*words: object) -> Iterator[subprocess.Popen[str]]:
+    with subprocess.Popen(
+        list(map(str, words)),
+        stderr=subprocess.PIPE,
+        text=True,
+        # A background job would otherwise hand on its deafness to Ctrl+C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def every_method() -> list[list[str]]:
+    """The flags that choose each, with in.npy as the guide and a small search."""
+    extra = {"fgp-dtv": ["--guide", "in.npy"], "nltv": ["--search-radius", "1"]}
+    table = json.loads(quell("methods", "--json").stdout)
+    return [["--method", method["id"], *extra.get(method["id"], [])] for method in table]
 
 
 @functools.cache
@@ -49,6 +74,11 @@ def sample(name: str, size: str) -> np.ndarray:
 def with_noise(clean: np.ndarray, sigma: float, seed: int = 1) -> np.ndarray:
     noise = np.random.default_rng(seed).normal(0, sigma, clean.shape)
     return (clean + noise).astype(np.float32)
+
+
+def noisy_volume(shape: tuple[int, ...], seed: int = 1) -> np.ndarray:
+    """Blocks of 80 to 160, with noise of 10."""
+    return with_noise(80 + 40 * (sum(np.indices(shape) // 13) % 3), 10, seed)
 
 
 def rms(values: np.ndarray) -> float:

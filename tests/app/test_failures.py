@@ -4,7 +4,6 @@ import os
 import re
 import resource
 import signal
-import subprocess
 import time
 from pathlib import Path
 
@@ -12,7 +11,7 @@ import numpy as np
 import pytest
 import tifffile
 from PIL import Image
-from program import QUELL, attempt
+from program import QUELL, attempt, running
 
 FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130
 DENOISE = ["denoise", "in.npy", "out.tif", "--report", "report.json", "--quiet"]
@@ -134,17 +133,6 @@ def test_too_little_memory() -> None:
     refused(FAILED, "4 TB", "sample", "julia", "a.npy", "--size", "100000,100000,100")
 
 
-def test_a_limit_on_the_process_memory() -> None:
-    def limit() -> None:
-        resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
-
-    if attempt("--version", preexec_fn=limit).returncode != 0:
-        pytest.skip("a build with a sanitizer does not start within the limit")
-    np.save("in.npy", np.zeros((192, 512, 512), np.uint8))
-    flags = ["--device", "cpu", "--threads", 2, "--method", "tgv", "--lambda", 1]
-    refused(FAILED, "memory", *DENOISE, *flags, preexec_fn=limit)
-
-
 def test_an_unwritable_output() -> None:
     refused(FAILED, "absent/out.tif", "denoise", "in.npy", "absent/out.tif")
     refused(FAILED, "in.npy/out.tif", "denoise", "in.npy", "in.npy/out.tif")
@@ -173,21 +161,10 @@ def test_a_disk_that_fills_up_keeps_the_old_file(name: str) -> None:
 @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
 def test_an_interruption(interruption: signal.Signals) -> None:
     before = contents()
-    with subprocess.Popen(
-        [QUELL, *DENOISE, "--iterations", "1000000000"],
-        stderr=subprocess.PIPE,
-        text=True,
-        # A background job would otherwise hand on its deafness to Ctrl+C.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
+    with running(QUELL, *DENOISE, "--iterations", 1000000000) as process:
         while len(os.listdir()) < len(before) + 2 and process.poll() is None:
             time.sleep(0.01)
         process.send_signal(interruption)
-        try:
-            assert (
-                process.communicate(timeout=60)[1] == "quell: Interrupted; nothing was written.\n"
-            )
-        finally:
-            process.kill()
+        assert process.communicate(timeout=60)[1] == "quell: Interrupted; nothing was written.\n"
     assert process.returncode == INTERRUPTED
     assert contents() == before

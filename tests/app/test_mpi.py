@@ -1,0 +1,95 @@
+"""quell-mpi under a real mpirun."""
+
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from program import QUELL, every_method, noisy_volume, quell, read_json, running
+
+QUELL_MPI = QUELL + "-mpi"
+# With these, Open MPI starts as root and on few cores, and uses nothing but shared memory.
+MPIRUN = "mpirun --allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,vader".split()
+
+
+@pytest.fixture(autouse=True)
+def volume(folder: Path) -> None:
+    np.save("in.npy", noisy_volume((50, 40, 32)))
+
+
+def launch(ranks: int, *words: object, status: int = 0) -> str:
+    command = [*MPIRUN, "-n", str(ranks), QUELL_MPI, *map(str, words)]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    assert result.returncode == status, result.stderr
+    return result.stderr
+
+
+def same_files(*names: str) -> bool:
+    return len({Path(name).read_bytes() for name in names}) == 1
+
+
+@pytest.mark.parametrize("method", every_method(), ids=lambda flags: flags[1])
+def test_the_result_does_not_depend_on_the_ranks(method: list[str], device: str) -> None:
+    flags = [*method, "--iterations", 5, "--device", device]
+    quell("denoise", "in.npy", "whole.tif", *flags)
+    launch(1, "denoise", "in.npy", "1.tif", *flags)
+    launch(2, "denoise", "in.npy", "2.tif", *flags, "--memory", "1500K")
+    said = launch(3, "denoise", "in.npy", "3.tif", *flags)
+    assert "on 3 ranks" in said and said.count("Wrote") == 1
+    assert same_files("whole.tif", "1.tif", "2.tif", "3.tif")
+    assert len(os.listdir()) == 5
+
+
+@pytest.mark.parametrize(
+    ("ending", "flags"),
+    [(".mrc", "--epsilon 1e-3"), (".nii.gz", "--lambda auto --noise poisson --iterations 8")],
+)
+def test_nor_with_a_stopping_rule_or_a_search(ending: str, flags: str) -> None:
+    for ranks in (1, 3):
+        report = ["--report", f"{ranks}.json"]
+        launch(ranks, "denoise", "in.npy", f"{ranks}{ending}", *flags.split(), *report)
+    assert same_files(f"1{ending}", f"3{ending}")
+    assert read_json("3.json")["tolerance"] == pytest.approx(read_json("1.json")["tolerance"], 1e-4)
+
+
+def test_a_fault_of_all_ranks_is_named_once() -> None:
+    assert launch(3, "denoise", "absent.tif", "out.tif", status=1).count("absent.tif") == 1
+    assert launch(2, "denoise", "in.npy", "out.tif", "--tau", 1, status=2).count("--tau") == 1
+
+
+def test_a_failing_rank_ends_the_job_with_its_message() -> None:
+    rank = ["-n", "1", QUELL_MPI, "denoise", "in.npy", "out.tif"]
+    command = [*MPIRUN, *rank, ":", *rank, "--device", "gpu:99"]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    assert result.returncode == 1
+    assert "quell-mpi, rank 1: " in result.stderr and "GPU" in result.stderr
+    assert not Path("out.tif").exists()
+
+
+def test_an_interrupted_job_is_resumed_on_other_ranks() -> None:
+    job = ["denoise", "in.npy", "out.tif", "--iterations", 300, "--memory", "400K"]
+    with running(*MPIRUN, "-n", 2, QUELL_MPI, *job) as process:
+        while sum(path.stat().st_size for path in Path().glob("*.partial/journal-*")) < 4000:
+            assert process.poll() is None, process.stderr.read()
+            time.sleep(0.002)
+        process.send_signal(signal.SIGTERM)
+        process.communicate(timeout=60)
+    assert not Path("out.tif").exists()
+    assert "Resuming" in launch(3, *job, "--resume")
+    quell("denoise", "in.npy", "whole.tif", "--iterations", 300)
+    assert same_files("out.tif", "whole.tif")
+
+
+def test_a_batch_is_shared() -> None:
+    names = [f"{letter}.npy" for letter in "abcde"]
+    for seed, name in enumerate(names):
+        np.save(name, noisy_volume((30, 40), seed))
+    Path("b.npy").write_text("damaged")
+    said = launch(3, "batch", *names, "--out-dir", "out", "--report", "report.json", status=1)
+    assert said.count("4 done, 0 skipped, 1 failed.") == 1
+    assert [file["input"] for file in read_json("report.json")["files"]] == names
+    quell("denoise", "e.npy", "alone.npy")
+    assert same_files("alone.npy", "out/e.npy")
