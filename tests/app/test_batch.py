@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
 import pytest
 import tifffile
 from program import QUELL, attempt, noisy_volume, quell, read_json, running

@@ -12,7 +12,17 @@ from program import QUELL, every_method, noisy_volume, quell, read_json, running
 
 QUELL_MPI = QUELL + "-mpi"
 # With these, Open MPI starts as root and on few cores, and uses nothing but shared memory.
-MPIRUN = "mpirun --allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,vader".split()
+MPIRUN = [
+    "mpirun",
+    "--allow-run-as-root",
+    "--oversubscribe",
+    "--mca",
+    "pml",
+    "ob1",
+    "--mca",
+    "btl",
+    "self,vader",
+]
 
 
 @pytest.fixture(autouse=True)
