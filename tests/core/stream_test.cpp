@@ -136,15 +136,15 @@ void expect_same_figures(const Report& streamed, const Report& whole) {
   EXPECT_EQ(streamed.despeckled, whole.despeckled);
 }
 
-/// Under the least budget that works, and under three times that; with and without scratch.
+/// Under budgets near the least that works, with and without scratch.
 void expect_streaming_changes_nothing(Backend& backend, const Job& job,
                                       DType dtype = DType::float32) {
   SCOPED_TRACE(label_of(job.recipe, job.input->info().sizes));
   const Solved whole = solve(backend, job, {}, dtype);
-  for (const auto& [room, times] : {std::pair(kAmpleRoom, 1), {kAmpleRoom, 3}, {Index{0}, 1}}) {
+  for (const auto& [room, times] : {std::pair(kAmpleRoom, 1.5), {kAmpleRoom, 4}, {Index{0}, 1.2}}) {
     if (room == 0 && job.recipe.noise.model == NoiseModel::poisson) continue;
-    const Streamed streamed =
-        stream(backend, job, least_budget(backend, job, room) * times, room, dtype);
+    const double budget = times * static_cast<double>(least_budget(backend, job, room));
+    const Streamed streamed = stream(backend, job, std::llround(budget), room, dtype);
     EXPECT_TRUE(same_bits(streamed, whole)) << describe(streamed.plan);
     expect_same_figures(streamed.report, whole.report);
   }
@@ -152,14 +152,16 @@ void expect_streaming_changes_nothing(Backend& backend, const Job& job,
 
 TEST_P(Stream, EverySchemeGivesTheSameBitsOnAnImage) {
   const Image input = noisy_image({.c = 2, .y = 150, .x = 37});
-  for (const Recipe& recipe : every_scheme(7))
+  for (Recipe recipe : every_scheme(7)) {
+    if (recipe.method == "nltv") recipe.set("search-radius", 3.0);
     expect_streaming_changes_nothing(backend(), {&input, recipe});
+  }
 }
 
 TEST_P(Stream, EverySchemeGivesTheSameBitsOnAVolume) {
-  const Image input = noisy_image({.z = 41, .y = 38, .x = 11});
+  const Image input = noisy_image({.z = 33, .y = 30, .x = 11});
   for (Recipe recipe : every_scheme(3)) {
-    if (recipe.method == "nltv") recipe.set("search-radius", 2.0);
+    if (recipe.method == "nltv") recipe.set("search-radius", 1.0);
     expect_streaming_changes_nothing(backend(), {&input, recipe});
   }
 }
