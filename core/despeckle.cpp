@@ -77,7 +77,12 @@ std::vector<Speck> find_specks(std::span<const double> plane, Index width, doubl
   for (Index y = 0; y < height; ++y) {
     for (Index x = 0; x < width; ++x) {
       const double value = plane[y * width + x];
-      // A quick test first: a speck stands out from one of its neighbours along each axis.
+      // A speck is far from all of one ring, so nearly every pixel ends here.
+      const auto is_near = [&](Index back) {
+        return std::abs(value - plane[y * width + x - back]) <= kBeyondExtreme * sigma;
+      };
+      if (x >= kSpeckReach && is_near(1) && is_near(kSpeckReach)) continue;
+      // A speck stands out from one of its neighbours along each axis.
       const double left = plane[y * width + std::max<Index>(x - 1, 0)];
       const double right = plane[y * width + std::min(x + 1, width - 1)];
       const double above = plane[std::max<Index>(y - 1, 0) * width + x];
