@@ -6,10 +6,6 @@
 
 namespace quell::io {
 
-std::filesystem::path module_folder() {
-  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/quell";
-}
-
 const void* load_module(std::string_view name) {
   const auto path = module_folder() / fmt::format("{}.so", name);
   // Some of HDF5's filter plug-ins expect to find its functions in the program itself.

@@ -3,12 +3,14 @@
 #include <filesystem>
 #include <string_view>
 
-// OpenCV and HDF5 take up to 80 ms to load, so each sits in a module that loads on first use.
+// The picture codecs and HDF5 each sit in a module, so that their libraries load on first use.
 // A module exports one table of functions, named quell_module.
 namespace quell::io {
 
 /// lib/quell, beside the program's own folder.
-std::filesystem::path module_folder();
+inline std::filesystem::path module_folder() {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/quell";
+}
 
 /// Throws a Fault if it cannot be loaded.
 const void* load_module(std::string_view name);

@@ -2,6 +2,7 @@
 
 #include "core/host_memory.h"
 #include "io/base/text.h"
+#include "io/modules/module.h"
 
 namespace quell::io::hdf5 {
 namespace {
@@ -11,6 +12,14 @@ constexpr hssize_t kLongestAttribute = 1 << 16;
 std::recursive_mutex& library_mutex() {
   static std::recursive_mutex mutex;
   return mutex;
+}
+
+void start_library() {
+  // Its handler at exit crashes on a file that failed to close, as on a full disk.
+  H5dont_atexit();
+  // The portable archive brings filters. HDF5 stops searching at a folder that does not exist.
+  const std::filesystem::path filters = module_folder() / "hdf5-filters";
+  if (std::filesystem::exists(filters)) H5PLprepend(filters.c_str());
 }
 
 /// A region as the library sees it.
@@ -63,8 +72,8 @@ Id text_type() {
 }  // namespace
 
 Lock::Lock() : lock_(library_mutex()) {
-  // Its handler at exit crashes on a file that failed to close, as on a full disk.
-  [[maybe_unused]] static const herr_t once = H5dont_atexit();
+  static std::once_flag once;
+  std::call_once(once, start_library);
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
 }
 
