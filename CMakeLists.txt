@@ -6,7 +6,8 @@ if(QUELL_CCACHE)
   set(CMAKE_CUDA_COMPILER_LAUNCHER ${CMAKE_CXX_COMPILER_LAUNCHER})
 endif()
 
-project(Quell VERSION 0.1.0 LANGUAGES C CXX)
+project(Quell VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "denoising workbench for 2D images and 3D volumes")
 
 option(QUELL_CUDA "Build the GPU back end where nvcc is found" ON)
 option(QUELL_CUDA_RELEASE "Carry code for every GPU from sm_75 to sm_120, and PTX" OFF)
@@ -29,6 +30,7 @@ if(QUELL_FILES AND QUELL_MPI)
   find_package(MPI COMPONENTS C)
 endif()
 
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME programs)
 add_subdirectory(core)
 add_subdirectory(cpu)
 add_subdirectory(gpu)
@@ -43,4 +45,10 @@ add_subdirectory(app)
 if(QUELL_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(tests/install)
+endif()
+
+include(cmake/Install.cmake)
+if(TARGET quell-gui AND TARGET quell-mpi)
+  include(cmake/Debian.cmake)
 endif()

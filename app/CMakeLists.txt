@@ -1,6 +1,7 @@
 add_library(quell_devices STATIC devices.cpp)
 target_link_libraries(quell_devices PUBLIC quell_core PRIVATE quell_cpu quell_gpu)
 
+add_subdirectory(library)
 if(QUELL_PYTHON_MODULE)
   add_subdirectory(python)
 endif()
