@@ -61,7 +61,7 @@ class GpuBackend final : public Backend {
     const Layout layout(problem, kRowMultiple);
     const Kernels kernels = kMethods[layout.program.method](layout.program.variant);
     return std::make_unique<Solver>(problem, layout,
-                                    make_executor(layout, kernels, device_, staging_));
+                                    make_executor(layout, kernels, device_, staging_, desks_));
   }
 
   std::unique_ptr<Array> make_array(Index length) override {
@@ -71,6 +71,7 @@ class GpuBackend final : public Backend {
  private:
   Device device_;
   Staging staging_;
+  Desks desks_;
 };
 
 }  // namespace

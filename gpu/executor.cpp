@@ -1,9 +1,9 @@
 #include "gpu/executor.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/error.h"
-#include "gpu/march_launch.h"
 
 namespace quell::gpu {
 namespace {
@@ -36,17 +36,14 @@ Index tally_bytes(stencil::Grid grid) {
 
 class GpuExecutor final : public Executor {
  public:
-  GpuExecutor(const Layout& layout, const Kernels& kernels, const Device& device, Staging& staging)
+  GpuExecutor(const Layout& layout, const Kernels& kernels, const Device& device, Staging& staging,
+              Desks& desks)
       : layout_(layout), grid_(layout.grid), kernels_(kernels), device_(device), staging_(staging) {
     device.select();
-    stream_ = make_stream();
-    memory_ = device.allocate(layout.bytes(), stream_.get());
-    tallies_ = device.allocate(tally_bytes(grid_), stream_.get());
-    for (const MarchKernel& kernel : kernels.marches) {
-      const MarchLaunch launch = plan_launch(kernel, kernels.habits.longest_run, grid_, device);
-      // On a small image a deep pass would spend most of its steps on the lead.
-      if (launch.run >= (kernel.depth <= 4 ? 1 : kernel.lead)) launches_.push_back(launch);
-    }
+    desk_ = desks.borrow(device);
+    memory_ = device.allocate(layout.bytes(), stream());
+    tallies_ = device.allocate(tally_bytes(grid_), stream());
+    plan_launches();
   }
 
   float* memory() override {
@@ -68,7 +65,7 @@ class GpuExecutor final : public Executor {
 
   void clear() override {
     device_.select();
-    check(cudaMemsetAsync(memory_.get(), 0, layout_.bytes(), stream_.get()));
+    check(cudaMemsetAsync(memory_.get(), 0, layout_.bytes(), stream()));
   }
 
   void slide(Index from, Index count) override {
@@ -79,25 +76,32 @@ class GpuExecutor final : public Executor {
       for (Index at = 0; at < count; at += from) {
         check(cudaMemcpyAsync(field + at, field + from + at,
                               std::min(from, count - at) * sizeof(float), cudaMemcpyDeviceToDevice,
-                              stream_.get()));
+                              stream()));
       }
     }
   }
 
   void sweep(int kind, const Sweep& sweep, const PackedCoefficients& coefficients) override {
-    launch_sweep(kernels_.sweeps[kind], blocks_for(sweep.grid, launches_.empty() ? 1 : 4), sweep,
-                 coefficients);
+    launch_sweep(kernels_.sweeps[kind], blocks_for(sweep.grid, desk_->launches.empty() ? 1 : 4),
+                 sweep, coefficients);
   }
 
   std::vector<Tally> measure(const Sweep& sweep, const PackedCoefficients& coefficients) override {
-    auto* totals = reinterpret_cast<Tally*>(tallies_.get());
-    SweepArguments blocks = measure_blocks(sweep.grid);
-    blocks.tallies = totals + grid_.frames;
-    launch_sweep(kernels_.measure, blocks, sweep, coefficients);
-    launch(fold_kernel(), grid_.frames, {kSweepColumns, kSweepRows}, 0, stream_.get(),
-           FoldArguments{blocks.tallies, blocks.blocks_per_frame(), totals});
     std::vector<Tally> frames(grid_.frames);
-    fetch(frames.data(), totals, frames.size() * sizeof(Tally));
+    const std::size_t bytes = frames.size() * sizeof(Tally);
+    const bool is_mailed = bytes <= Desk::kMailboxBytes;
+    auto* totals = reinterpret_cast<Tally*>(is_mailed ? desk_->mailbox.get() : tallies_.get());
+    SweepArguments blocks = measure_blocks(sweep.grid);
+    blocks.tallies = reinterpret_cast<Tally*>(tallies_.get()) + grid_.frames;
+    launch_sweep(kernels_.measure, blocks, sweep, coefficients);
+    launch(fold_kernel(), grid_.frames, {kSweepColumns, kSweepRows}, 0, stream(),
+           FoldArguments{blocks.tallies, blocks.blocks_per_frame(), totals});
+    if (is_mailed) {
+      wait();
+      std::copy_n(totals, frames.size(), frames.begin());
+    } else {
+      fetch(frames.data(), totals, bytes);
+    }
     return frames;
   }
 
@@ -112,16 +116,33 @@ class GpuExecutor final : public Executor {
     MarchArguments arguments{grid, fields, {plan.tiles[0], plan.tiles[1], plan.tiles[2]}, plan.run};
     std::ranges::copy(levels, arguments.levels);
     launch(plan.kernel.function, plan.blocks(grid_), dim3(plan.kernel.lanes, plan.kernel.rows),
-           plan.kernel.shared_bytes, stream_.get(), arguments);
+           plan.kernel.shared_bytes, stream(), arguments);
   }
 
-  void wait() override { check(cudaStreamSynchronize(stream_.get())); }
+  void wait() override { check(cudaStreamSynchronize(stream())); }
 
  private:
+  cudaStream_t stream() const { return desk_->stream.get(); }
+
+  void plan_launches() {
+    const decltype(Desk::planned) wanted{
+        kernels_.measure,
+        {grid_.pitch, grid_.size[1], grid_.size[2], grid_.planes.length(), grid_.frames}};
+    if (wanted == desk_->planned) return;
+    std::vector<MarchLaunch> launches;
+    for (const MarchKernel& kernel : kernels_.marches) {
+      const MarchLaunch launch = plan_launch(kernel, kernels_.habits.longest_run, grid_, device_);
+      // On a small image a deep pass would spend most of its steps on the lead.
+      if (launch.run >= (kernel.depth <= 4 ? 1 : kernel.lead)) launches.push_back(launch);
+    }
+    desk_->launches = std::move(launches);
+    desk_->planned = wanted;
+  }
+
   const MarchLaunch& launch_for(int iterations) const {
     const auto found = std::ranges::find_if(
-        launches_, [&](const MarchLaunch& each) { return each.kernel.depth <= iterations; });
-    if (found == launches_.end())
+        desk_->launches, [&](const MarchLaunch& each) { return each.kernel.depth <= iterations; });
+    if (found == desk_->launches.end())
       throw Error("This GPU has too little shared memory for the method.");
     return *found;
   }
@@ -132,32 +153,33 @@ class GpuExecutor final : public Executor {
     arguments.sweep = sweep;
     arguments.coefficients = coefficients;
     launch(kernel, Index{arguments.blocks_per_frame()} * grid_.frames, {kSweepColumns, kSweepRows},
-           0, stream_.get(), arguments);
+           0, stream(), arguments);
   }
 
   void fetch(void* to, const void* from, std::size_t bytes) {
-    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, stream_.get()));
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, stream()));
     wait();
   }
 
-  /// Borrows the tallies' memory, which holds nothing between measurements.
   unsigned long long* losses() const {
-    return reinterpret_cast<unsigned long long*>(tallies_.get());
+    return reinterpret_cast<unsigned long long*>(desk_->losses.get());
   }
 
   /// `stage` moves samples that are not on this GPU already. Returns the losses.
   template <class Stage>
   Index transfer(const SampleRun& run, const std::byte* samples, const void* kernel, Stage stage) {
     device_.select();
-    unsigned long long count = 0;
-    check(cudaMemsetAsync(losses(), 0, sizeof count, stream_.get()));
+    auto& count = *reinterpret_cast<unsigned long long*>(desk_->mailbox.get());
+    if (!std::exchange(desk_->losses_are_zero, false))
+      check(cudaMemsetAsync(losses(), 0, sizeof count, stream()));
     if (device_.holds(samples)) {
-      converter(run, kernel)({0, run.count, const_cast<std::byte*>(samples), stream_.get()});
+      converter(run, kernel)({0, run.count, const_cast<std::byte*>(samples), stream()});
     } else {
       wait();
       stage(converter(run, kernel));
     }
     fetch(&count, losses(), sizeof count);
+    desk_->losses_are_zero = count == 0;
     return static_cast<Index>(count);
   }
 
@@ -178,16 +200,35 @@ class GpuExecutor final : public Executor {
   Kernels kernels_;
   const Device& device_;
   Staging& staging_;
-  Stream stream_;
+  /// Before the memory, which is freed on its stream.
+  Desks::Loan desk_;
   DeviceBytes memory_, tallies_;
-  std::vector<MarchLaunch> launches_;
 };
 
 }  // namespace
 
+Desks::Loan Desks::borrow(const Device& device) {
+  const std::scoped_lock lock(mutex_);
+  if (spare_.empty()) {
+    auto desk = std::make_unique<Desk>();
+    desk->stream = make_stream();
+    desk->mailbox = allocate_pinned(Desk::kMailboxBytes);
+    desk->losses = device.allocate(sizeof(unsigned long long), desk->stream.get());
+    spare_.push_back(std::move(desk));
+  }
+  Loan loan(spare_.back().release(), {this});
+  spare_.pop_back();
+  return loan;
+}
+
+void Desks::GiveBack::operator()(Desk* desk) const {
+  const std::scoped_lock lock(desks->mutex_);
+  desks->spare_.emplace_back(desk);
+}
+
 std::unique_ptr<Executor> make_executor(const Layout& layout, const Kernels& kernels,
-                                        const Device& device, Staging& staging) {
-  return std::make_unique<GpuExecutor>(layout, kernels, device, staging);
+                                        const Device& device, Staging& staging, Desks& desks) {
+  return std::make_unique<GpuExecutor>(layout, kernels, device, staging, desks);
 }
 
 Index executor_bytes(const Layout& layout) { return layout.bytes() + tally_bytes(layout.grid); }

@@ -1,14 +1,46 @@
 #pragma once
 
 #include "core/executor.h"
-#include "gpu/kernels.h"
+#include "gpu/march_launch.h"
 #include "gpu/staging.h"
 
 namespace quell::gpu {
 
-/// The device and the staging must outlive it.
+/// What an executor works with besides its fields. Making it takes longer than a small solve.
+struct Desk {
+  static constexpr Index kMailboxBytes = 4096;
+
+  Stream stream;
+  /// For small results, which kernels may write directly.
+  PinnedBytes mailbox;
+  /// Counts what a conversion could not keep.
+  DeviceBytes losses;
+  bool losses_are_zero = false;
+  /// The launches, and the kernel and sizes that they were planned for.
+  std::vector<MarchLaunch> launches;
+  std::pair<const void*, std::array<int, 5>> planned{};
+};
+
+/// Hands one GPU's desks on from each executor to the next.
+class Desks {
+ public:
+  struct GiveBack {
+    Desks* desks;
+
+    void operator()(Desk* desk) const;
+  };
+  using Loan = std::unique_ptr<Desk, GiveBack>;
+
+  Loan borrow(const Device& device);
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Desk>> spare_;
+};
+
+/// The device, the staging and the desks must outlive it.
 std::unique_ptr<Executor> make_executor(const Layout& layout, const Kernels& kernels,
-                                        const Device& device, Staging& staging);
+                                        const Device& device, Staging& staging, Desks& desks);
 
 /// The fields and the tallies.
 Index executor_bytes(const Layout& layout);

@@ -56,7 +56,8 @@ int Device::resident_blocks(const void* kernel, int threads, int shared_bytes) c
 bool Device::holds(const std::byte* bytes) const {
   cudaPointerAttributes attributes{};
   check(cudaPointerGetAttributes(&attributes, bytes));
-  return attributes.type == cudaMemoryTypeDevice && attributes.device == info_.index;
+  return attributes.type == cudaMemoryTypeManaged ||
+         (attributes.type == cudaMemoryTypeDevice && attributes.device == info_.index);
 }
 
 Index Device::free_memory() const {

@@ -1,0 +1,57 @@
+#include "app/python/interrupt.h"
+
+#include <nanobind/nanobind.h>
+
+#include <chrono>
+#include <future>
+
+#include "core/stopwatch.h"
+
+namespace nb = nanobind;
+
+namespace quell::python {
+namespace {
+
+constexpr std::chrono::duration<double> kBetweenLooks(0.05);
+
+/// A handler's exception stays pending on this thread.
+void look_for_signals(std::stop_source& stop) {
+  if (stop.stop_requested()) return;
+  const nb::gil_scoped_acquire gil;
+  if (gil && PyErr_CheckSignals() != 0) stop.request_stop();
+}
+
+template <class Run>
+void without_gil(Run run) {
+  std::stop_source stop;
+  try {
+    const nb::gil_scoped_release released;
+    run(stop);
+  } catch (const std::exception&) {
+    if (!stop.stop_requested()) throw;
+  }
+  if (stop.stop_requested()) throw nb::python_error();
+}
+
+}  // namespace
+
+void run_on_new_thread(const Work& work) {
+  without_gil([&](std::stop_source& stop) {
+    auto done = std::async(std::launch::async, work, Control{.stop = stop.get_token()});
+    while (done.wait_for(kBetweenLooks) != std::future_status::ready) look_for_signals(stop);
+    done.get();
+  });
+}
+
+void run_on_this_thread(const Work& work) {
+  without_gil([&](std::stop_source& stop) {
+    Stopwatch since_look;
+    work({.stop = stop.get_token(), .on_progress = [&](const Progress&) {
+            if (since_look.seconds() < kBetweenLooks.count()) return;
+            look_for_signals(stop);
+            since_look = {};
+          }});
+  });
+}
+
+}  // namespace quell::python

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/recipe.h"
+
+// A recipe's flags as Python's keywords.
+namespace quell::python {
+
+/// "max-error" is max_error, and "lambda" is lambda_.
+std::string keyword_of(std::string_view flag);
+/// The message with a keyword for each --flag.
+std::string with_keywords(std::string_view message);
+
+/// Starts from the recipe in `json`, if any. A setting of None is left as it is. Throws
+/// nanobind::type_error for an unknown keyword or a wrong type, and otherwise UsageError.
+Recipe recipe_from(const std::optional<std::string>& method, const std::optional<std::string>& json,
+                   const nanobind::dict& settings, const Shape& sizes);
+
+}  // namespace quell::python

@@ -1,0 +1,89 @@
+"""Reads the arguments of denoise() that are no part of a recipe."""
+
+import functools
+import json
+import operator
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple, SupportsIndex
+
+_ORDER = "TCZYX"
+_DEFAULT_AXES = {1: "X", 2: "YX", 3: "ZYX", 4: "TZYX", 5: "TCZYX"}
+_MOST_THREADS = 1024
+
+
+class Axes(NamedTuple):
+    given: str
+    # The same in the engine's order, and the transposition that leads there, if any.
+    ordered: str
+    order: tuple[int, ...] | None
+
+
+@functools.cache
+def axes_of(names: str | None, ndim: int) -> Axes:
+    if ndim not in _DEFAULT_AXES:
+        raise ValueError(f"An image has from 1 to 5 axes, and the array has {ndim}.")
+    given = _DEFAULT_AXES[ndim] if names is None else names.upper()
+    ordered = "".join(axis for axis in _ORDER if axis in given)
+    if len(ordered) != len(given):
+        raise ValueError(f"axes takes T, C, Z, Y and X, each at most once, not {names!r}.")
+    if len(given) != ndim:
+        raise ValueError(f"axes={names!r} names {len(given)} axes, but the array has {ndim}.")
+    return Axes(given, ordered, None if given == ordered else tuple(map(given.index, ordered)))
+
+
+def guide_axes_of(image: Axes, ndim: int) -> Axes:
+    for shared in ("", "C", "T", "CT"):
+        names = "".join(axis for axis in image.given if axis not in shared)
+        if len(names) == ndim:
+            return axes_of(names, ndim)
+    raise ValueError(f"guide has {ndim} axes; it needs {image.given}, and may lack only C and T.")
+
+
+def text_of(keyword: str, value: object) -> str | None:
+    if value is None or isinstance(value, str):
+        return value
+    raise TypeError(f"{keyword} takes a string, not {value!r}.")
+
+
+def device_of(device: object, gpu: int | None) -> str:
+    """`gpu` is the one that holds the array."""
+    name = text_of("device", device) or "auto"
+    if gpu is None:
+        return name
+    if name not in ("auto", "gpu", f"gpu:{gpu}"):
+        raise ValueError(f"The array is on gpu:{gpu}; move it first to use device={name!r}.")
+    return f"gpu:{gpu}"
+
+
+def threads_of(threads: SupportsIndex | None) -> int:
+    if threads is None:
+        return 0
+    if not hasattr(threads, "__index__"):
+        raise TypeError(f"threads takes a whole number, not {threads!r}.")
+    if not 0 <= operator.index(threads) <= _MOST_THREADS:
+        raise ValueError(f"threads takes a whole number from 0 to {_MOST_THREADS}, not {threads}.")
+    return operator.index(threads)
+
+
+def bytes_of(memory: object) -> int:
+    """0 for no limit."""
+    if memory is None:
+        return 0
+    if size := re.fullmatch(r"(\d+\.?\d*)(?:([KMGT])(?:I?B)?|B?)", str(memory).upper()):
+        count = round(float(size[1]) * 1024 ** " KMGT".index(size[2] or " "))
+        if 1 <= count < 1e18:
+            return int(count)
+    raise ValueError(f"memory takes bytes, or a size such as '512M' or '4G', not {memory!r}.")
+
+
+def json_of(recipe: Mapping[str, Any] | str | os.PathLike[str] | None) -> str | None:
+    if recipe is None:
+        return None
+    if isinstance(recipe, str | os.PathLike):
+        return Path(recipe).read_text(encoding="utf-8")
+    if not isinstance(recipe, Mapping):
+        raise TypeError(f"recipe takes a dict or the path of a JSON file, not {recipe!r}.")
+    return json.dumps(dict(recipe))

@@ -1,0 +1,119 @@
+"""Brings the caller's arrays into the form that the engine takes, and the result back."""
+
+import warnings
+from typing import Any, NamedTuple
+
+from quell import _arguments, _engine
+from quell._arguments import Axes
+from quell._libraries import Array, DType, NumPy, library_of
+
+
+class Outcome(NamedTuple):
+    result: Array
+    iterations: int
+    tolerance: float
+    report: str | None
+
+
+def _ordered(library: NumPy, array: Array, axes: Axes) -> Array:
+    return array if axes.order is None else library.transposed(array, axes.order)
+
+
+def _dense(library: NumPy, array: Array, axes: Axes) -> Array:
+    ordered, dtype = _ordered(library, array, axes), library.engine_type(array.dtype)
+    if array.dtype == dtype and library.is_dense(ordered):
+        return ordered
+    copy = library.empty(ordered, dtype)
+    library.assign(copy, ordered)
+    return copy
+
+
+def _overlap(library: NumPy, a: Array, b: Array) -> bool:
+    """For dense arrays."""
+    return b is not None and bool(-a.nbytes < library.address(a) - library.address(b) < b.nbytes)
+
+
+def _companion(library: NumPy, keyword: str, array: Array, gpu: int | None) -> Array:
+    if type(library_of(array)) is type(library):
+        adopted = library.adopt(array)
+        if library.gpu(adopted) == gpu:
+            return adopted
+    raise TypeError(f"{keyword} must be of the same library as the array, and on the same device.")
+
+
+def _checked_out(library: NumPy, out: Array, image: Array, dtype: DType) -> Array:
+    if not library.owns(out):
+        raise TypeError(f"out must be of the same library as the array, not {type(out).__name__}.")
+    target = _companion(library, "out", out, library.gpu(image))
+    if target.shape != image.shape:
+        raise ValueError(f"out has the shape {tuple(out.shape)}, not {tuple(image.shape)}.")
+    if dtype is not None and dtype != target.dtype:
+        raise ValueError(f"dtype is {dtype}, but out holds {target.dtype}.")
+    if not library.is_writable(target):
+        raise ValueError("out is read-only.")
+    return target
+
+
+def call(
+    array: Array,
+    method: str | None,
+    settings: dict[str, Any],
+    *,
+    guide: Array = None,
+    axes: str | None = None,
+    out: Array = None,
+    dtype: object = None,
+    device: object = None,
+    threads: int = 0,
+    memory: int = 0,
+    recipe: str | None = None,
+    report: bool = False,
+    stacklevel: int = 3,
+) -> Outcome:
+    library = library_of(array)
+    image = library.adopt(array)
+    gpu = library.gpu(image)
+    image_axes = guide_axes = _arguments.axes_of(axes, image.ndim)
+    is_same = dtype is None or (isinstance(dtype, str) and dtype == "same")
+    wanted = None if is_same else library.dtype(dtype)
+
+    with library.select(gpu):
+        source = _dense(library, image, image_axes)
+        if guide is not None:
+            guide = _companion(library, "guide", guide, gpu)
+            guide_axes = _arguments.guide_axes_of(image_axes, guide.ndim)
+            guide = _dense(library, guide, guide_axes)
+
+        if out is None:
+            result = library.empty(image, image.dtype if wanted is None else wanted)
+        else:
+            result = _checked_out(library, out, image, wanted)
+        target = sink = _ordered(library, result, image_axes)
+        written = library.engine_type(target.dtype)
+        overwrites = out is not None and (
+            _overlap(library, target, source) or _overlap(library, target, guide)
+        )
+        if overwrites or target.dtype != written or not library.is_dense(target):
+            sink = library.empty(target, written)
+
+        iterations, tolerance, messages, text = _engine.run(
+            library.export(source, gpu),
+            library.export(sink, gpu),
+            image_axes.ordered,
+            None if guide is None else library.export(guide, gpu),
+            guide_axes.ordered,
+            method,
+            recipe,
+            settings,
+            _arguments.device_of(device, gpu),
+            threads,
+            memory,
+            None if gpu is None else library.stream(gpu),
+            report,
+        )
+        if sink is not target:
+            library.assign(target, sink)
+
+    for message in messages:
+        warnings.warn(message, RuntimeWarning, stacklevel=stacklevel)
+    return Outcome(result if out is None else out, iterations, tolerance, text)

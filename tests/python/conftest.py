@@ -1,0 +1,27 @@
+import warnings
+
+import pytest
+import quell
+from support import noisy
+
+
+@pytest.fixture(autouse=True)
+def unexpected_warnings_fail() -> None:
+    warnings.simplefilter("error", RuntimeWarning)
+
+
+@pytest.fixture(scope="session")
+def gpu() -> None:
+    try:
+        quell.denoise(noisy(8, 8), lambda_=1, device="gpu")
+    except RuntimeError as error:
+        if "No GPU can be used" not in str(error) and "no GPU support" not in str(error):
+            raise
+        pytest.skip(str(error))
+
+
+@pytest.fixture(params=["cpu", "gpu"])
+def device(request: pytest.FixtureRequest) -> str:
+    if request.param == "gpu":
+        request.getfixturevalue("gpu")
+    return request.param
