@@ -19,6 +19,8 @@ target_compile_options(nanobind-static PRIVATE -w)
 target_link_libraries(quell_python_engine PRIVATE quell_devices quell_gpu)
 # PyTorch and CuPy bring a CUDA runtime and a libfmt of their own, which must not meet these.
 target_link_options(quell_python_engine PRIVATE LINKER:--exclude-libs,ALL)
+# A RUNPATH would hide the interpreter's RPATH, and with it conda's newer libstdc++.
+target_link_options(quell_python_engine PRIVATE LINKER:--disable-new-dtags)
 set_target_properties(quell_python_engine PROPERTIES
   OUTPUT_NAME _engine LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH $ORIGIN)
 
