@@ -188,7 +188,8 @@ std::string with_keywords(std::string_view message) {
 }
 
 Recipe recipe_from(const std::optional<std::string>& method, const std::optional<std::string>& json,
-                   const nb::dict& settings, const Shape& sizes) {
+                   const nb::dict& settings, const Shape& sizes,
+                   std::vector<std::string>& warnings) {
   Recipe recipe = json ? recipe_from_json(*json) : Recipe{};
   // The guide is an array here, whatever file it once came from.
   recipe.guide.clear();
@@ -201,6 +202,7 @@ Recipe recipe_from(const std::optional<std::string>& method, const std::optional
     recipe.method = *method;
   }
 
+  const double strength_before = recipe.strength;
   static const auto setters = setters_by_keyword();
   // The noise model comes first, since a change of it clears the figures.
   for (const bool is_model : {true, false}) {
@@ -216,6 +218,8 @@ Recipe recipe_from(const std::optional<std::string>& method, const std::optional
     }
   }
   check(recipe);
+  if (recipe.strength != strength_before && recipe.parameters.contains("lambda"))
+    warnings.emplace_back("strength leaves lambda_ as it is, since lambda_ is given.");
   return recipe;
 }
 

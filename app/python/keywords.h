@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/recipe.h"
 
@@ -19,6 +20,7 @@ std::string with_keywords(std::string_view message);
 /// Starts from the recipe in `json`, if any. A setting of None is left as it is. Throws
 /// nanobind::type_error for an unknown keyword or a wrong type, and otherwise UsageError.
 Recipe recipe_from(const std::optional<std::string>& method, const std::optional<std::string>& json,
-                   const nanobind::dict& settings, const Shape& sizes);
+                   const nanobind::dict& settings, const Shape& sizes,
+                   std::vector<std::string>& warnings);
 
 }  // namespace quell::python

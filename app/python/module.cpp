@@ -62,9 +62,11 @@ BorrowedImage borrow(const Array& array, const std::string& axes, const Memory& 
   return {info_of(array, axes), static_cast<std::byte*>(const_cast<void*>(samples)), memory};
 }
 
-/// Returns the iterations, the tolerance, the messages, and the report if it is wanted.
-nb::tuple outcome_of(const Report& report, bool wants_report) {
+/// Returns the iterations, the tolerance, the warnings, and the report if it is wanted.
+nb::tuple outcome_of(const Report& report, const std::vector<std::string>& warnings,
+                     bool wants_report) {
   nb::list messages;
+  for (const std::string& warning : warnings) messages.append(warning);
   for (const std::string& message : report.messages) messages.append(with_keywords(message));
   return nb::make_tuple(report.iterations, report.tolerance, messages,
                         wants_report ? std::optional(to_json(report)) : std::nullopt);
@@ -81,10 +83,12 @@ nb::tuple run(const Input& input, const Output& output, const std::string& axes,
   const auto memory = is_on_gpu ? gpu_memory(gpu, *stream) : host_memory();
   Images images{borrow(input, axes, *memory), borrow(output, axes, *memory)};
   if (guide) images.guide.emplace(borrow(*guide, guide_axes, *memory));
-  const Job job{.input = &images.input,
-                .recipe = recipe_from(method, recipe, settings, images.input.info().sizes),
-                .guide = guide ? &*images.guide : nullptr,
-                .memory_limit = memory_limit};
+  std::vector<std::string> warnings;
+  const Job job{
+      .input = &images.input,
+      .recipe = recipe_from(method, recipe, settings, images.input.info().sizes, warnings),
+      .guide = guide ? &*images.guide : nullptr,
+      .memory_limit = memory_limit};
 
   Report report;
   if (input.size() == 0) {
@@ -104,7 +108,7 @@ nb::tuple run(const Input& input, const Output& output, const std::string& axes,
       report = denoise(job, images.output, *devices().open(device, threads).backend, control);
     });
   }
-  return outcome_of(report, wants_report);
+  return outcome_of(report, warnings, wants_report);
 }
 
 nb::dict entry_of(const Parameter& parameter) {

@@ -104,3 +104,10 @@ def test_the_order_of_keywords_does_not_matter() -> None:
 def test_zero_strength_warns_and_returns_the_input() -> None:
     with pytest.warns(RuntimeWarning, match="nothing was smoothed"):
         assert_same(quell.denoise(IMAGE, lambda_=0), IMAGE)
+
+
+def test_a_strength_that_has_no_effect_warns() -> None:
+    expected, report = quell.denoise(IMAGE, strength=2, report=True)
+    assert_same(quell.denoise(IMAGE, recipe=report), expected)
+    with pytest.warns(RuntimeWarning, match="strength leaves lambda_ as it is"):
+        assert_same(quell.denoise(IMAGE, recipe=report, strength=3), expected)
