@@ -17,11 +17,13 @@ quell_sources(quell_document pixels
   document/histogram.cpp
   document/measure.cpp
   document/picture.cpp
+  document/sight.cpp
 )
 quell_sources(quell_document jobs
   document/device_status.cpp
   document/document.cpp
   document/document_input.cpp
+  document/document_pictures.cpp
   document/document_runs.cpp
   document/export.cpp
   document/input.cpp
@@ -34,6 +36,12 @@ quell_sources(quell_document jobs
   document/sweep.cpp
   document/view_state.cpp
   document/worker.cpp
+)
+quell_sources(quell_document files
+  document/advice.cpp
+  document/browser.cpp
+  document/file_solving.cpp
+  document/queue.cpp
 )
 quell_build_quickly(quell_document)
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/quell_document.dir/Unity/unity_pixels_cxx.cxx
@@ -71,7 +79,9 @@ quell_sources(quell_widgets panels
 quell_sources(quell_widgets window
   window/export_dialog.cpp
   window/exporting.cpp
+  window/file_run_dialog.cpp
   window/main_window.cpp
+  window/memory_dialog.cpp
   window/menus.cpp
   window/menus_view.cpp
   window/noise_dialog.cpp
@@ -80,6 +90,12 @@ quell_sources(quell_widgets window
   window/path_dialog.cpp
   window/status.cpp
   window/theme.cpp
+  window/write_dialog.cpp
+)
+quell_sources(quell_widgets queue
+  queue/queue_form.cpp
+  queue/queue_model.cpp
+  queue/queue_window.cpp
 )
 quell_build_quickly(quell_widgets)
 target_link_libraries(quell_widgets PUBLIC quell_document Qt6::Widgets

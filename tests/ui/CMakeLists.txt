@@ -5,7 +5,14 @@ quell_build_quickly(ui_fixtures)
 target_link_libraries(ui_fixtures PUBLIC quell_document quell_devices)
 
 quell_test(document_tests LIBRARIES ui_fixtures)
-quell_sources(document_tests all preview_test.cpp project_test.cpp runs_test.cpp)
+quell_sources(document_tests all
+  browsing_test.cpp
+  file_run_test.cpp
+  preview_test.cpp
+  project_test.cpp
+  queue_test.cpp
+  runs_test.cpp
+)
 
 add_library(window_driver STATIC driver.cpp)
 quell_build_quickly(window_driver)
@@ -15,8 +22,10 @@ add_executable(window_tests)
 quell_sources(window_tests all
   gpu_test.cpp
   keeping_test.cpp
+  large_test.cpp
   noise_test.cpp
   opening_test.cpp
+  queue_window_test.cpp
   restless_test.cpp
   tuning_test.cpp
   viewing_test.cpp

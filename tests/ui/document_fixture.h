@@ -27,6 +27,12 @@ class DocumentTest : public testing::Test {
     settle();
     ASSERT_TRUE(document.input()) << testing::PrintToString(errors);
   }
+  /// Under a limit that it does not fit.
+  void open_on_disk(const Image& image, const std::string& name = "in.tif") {
+    document.set_memory_limit(image.byte_count());
+    open(image, name);
+    ASSERT_TRUE(document.input()->is_on_disk());
+  }
   void set(const std::string& flag, double value) {
     Recipe recipe = document.recipe();
     recipe.set(flag, value);
@@ -46,7 +52,7 @@ class DocumentTest : public testing::Test {
     return sample(picture, grid_over(plane, region, region.size.count()));
   }
   std::vector<float> result_values() const {
-    const Image& result = *document.shown_run()->result;
+    const Source& result = *document.shown_run()->result;
     return read_values<float>(result, whole(result.info().sizes));
   }
 

@@ -4,6 +4,7 @@
 #include <QApplication>
 #include <QComboBox>
 #include <QLineEdit>
+#include <QMimeData>
 #include <QSettings>
 
 #include "ui/window/theme.h"
@@ -164,6 +165,18 @@ QPointF Driver::point_of(double across, double down, int pane) {
 
 QColor Driver::colour_at(QPointF point) {
   return canvas().grab({point.toPoint(), QSize(1, 1)}).toImage().pixelColor(0, 0);
+}
+
+void drop(QWidget& window, const std::vector<std::string>& paths) {
+  QList<QUrl> urls;
+  for (const std::string& path : paths) urls << QUrl::fromLocalFile(QString::fromStdString(path));
+  QMimeData data;
+  data.setUrls(urls);
+  const QPoint middle = window.rect().center();
+  QDragEnterEvent enter(middle, Qt::CopyAction, &data, Qt::LeftButton, {});
+  QDropEvent release(middle, Qt::CopyAction, &data, Qt::LeftButton, {});
+  QApplication::sendEvent(&window, &enter);
+  QApplication::sendEvent(&window, &release);
 }
 
 void isolate_from_desktop(const ScratchFolder& settings) {

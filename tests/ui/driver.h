@@ -57,6 +57,8 @@ class Driver {
   QWidget& usable(const QString& name);
 };
 
+void drop(QWidget& window, const std::vector<std::string>& paths);
+
 /// Call before making the application: it keeps tests out of the user's own settings and dialogs.
 void isolate_from_desktop(const ScratchFolder& settings);
 

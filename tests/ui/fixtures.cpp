@@ -7,6 +7,7 @@
 #include "app/devices.h"
 #include "core/array.h"
 #include "core/solver.h"
+#include "io/open.h"
 #include "io/write.h"
 
 namespace quell::ui {
@@ -14,25 +15,25 @@ namespace {
 
 class StagedBackend : public Backend {
  public:
-  StagedBackend(std::string id, const std::atomic<bool>& failing)
-      : id_(std::move(id)), failing_(failing) {}
+  StagedBackend(std::string id, StagedDevices& stage) : id_(std::move(id)), stage_(stage) {}
 
   std::string id() const override { return id_; }
   std::string description() const override { return cpu_->description(); }
   Index free_memory() const override { return cpu_->free_memory(); }
   Index memory_needed(const Problem& problem) const override {
     // Every job asks this, even one whose solver is at hand.
-    if (failing_) throw std::runtime_error(StagedDevices::kFailure);
+    if (stage_.failing) throw std::runtime_error(StagedDevices::kFailure);
     return cpu_->memory_needed(problem);
   }
   std::unique_ptr<Solver> make_solver(const Problem& problem) override {
+    if (--stage_.solvers_left == -1) stage_.solvers_left.wait(-1);
     return cpu_->make_solver(problem);
   }
   std::unique_ptr<Array> make_array(Index length) override { return cpu_->make_array(length); }
 
  private:
   std::string id_;
-  const std::atomic<bool>& failing_;
+  StagedDevices& stage_;
   std::shared_ptr<Backend> cpu_ = built_in_devices()->open("cpu", 0).backend;
 };
 
@@ -45,7 +46,12 @@ GpuList StagedDevices::gpus() {
 
 OpenedBackend StagedDevices::open(const std::string& device, int /*threads*/) {
   if (device.starts_with("gpu") && !with_gpu_) throw Error(kNoGpu);
-  return {std::make_shared<StagedBackend>(with_gpu_ && device != "cpu" ? "gpu:0" : "cpu", failing)};
+  return {std::make_shared<StagedBackend>(with_gpu_ && device != "cpu" ? "gpu:0" : "cpu", *this)};
+}
+
+void StagedDevices::release() {
+  solvers_left = INT_MAX;
+  solvers_left.notify_all();
 }
 
 ScratchFolder::ScratchFolder() {
@@ -74,6 +80,11 @@ Image noisy_blocks(const ImageInfo& info, const std::function<double(const Posit
   convert(reinterpret_cast<const std::byte*>(values.data()), {DType::float64}, image.data(),
           encoding_of(info), std::ssize(values));
   return image;
+}
+
+std::vector<float> values_in(const std::string& path) {
+  const auto file = open_image(path);
+  return read_values<float>(*file, whole(file->info().sizes));
 }
 
 double rms_difference(const std::vector<float>& first, const std::vector<float>& second) {

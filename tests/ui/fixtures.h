@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <climits>
 #include <filesystem>
 #include <functional>
 #include <string>
@@ -10,17 +11,20 @@
 
 namespace quell::ui {
 
-/// The real CPU, which can also pose as a GPU, and can be made to fail.
+/// The real CPU, which can also pose as a GPU, and can be made to fail or to wait.
 class StagedDevices : public Devices {
  public:
   explicit StagedDevices(bool with_gpu = false) : with_gpu_(with_gpu) {}
 
   GpuList gpus() override;
   OpenedBackend open(const std::string& device, int threads) override;
+  void release();
 
   static constexpr const char* kFailure = "The device fell over.";
   static constexpr const char* kNoGpu = "No driver is installed.";
   std::atomic<bool> failing = false;
+  /// Counts down with each solver that is made. At -1 the job waits for release().
+  std::atomic<int> solvers_left = INT_MAX;
 
  private:
   bool with_gpu_;
@@ -46,6 +50,7 @@ class ScratchFolder {
 Image noisy_blocks(const ImageInfo& info,
                    const std::function<double(const Position&)>& gain = nullptr);
 
+std::vector<float> values_in(const std::string& path);
 double rms_difference(const std::vector<float>& first, const std::vector<float>& second);
 
 }  // namespace quell::ui

@@ -7,14 +7,6 @@
 #include "tests/ui/window_test.h"
 
 namespace quell::ui {
-namespace {
-
-std::vector<float> values_in(const std::string& path) {
-  const auto file = open_image(path);
-  return read_values<float>(*file, whole(file->info().sizes));
-}
-
-}  // namespace
 
 void WindowTest::exports_eight_bits_as_eight_bits() {
   open_blocks({.sizes = {1, 1, 5, 200, 200}, .dtype = DType::uint8}, "eight.tif");

@@ -45,10 +45,12 @@ void WindowTest::measures_noise_in_a_drawn_region() {
   user_->drag("canvas", user_->point_of(1, 1), user_->point_of(2, 2));
   user_->find<QTabWidget>("analysis").setCurrentWidget(&user_->find("noise-panel"));
   user_->click("noise-in-region");
+  user_->settle();
   QVERIFY(user_->sees("banner") && !document().recipe().noise.region);
 
   user_->drag("canvas", user_->point_of(0, 0), user_->point_of(23, 19));
   user_->click("noise-in-region");
+  user_->settle();
   QVERIFY(user_->text("lambda-field").toDouble() > 3 * usual);
   user_->run();
   QVERIFY(document().shown_run()->report.recipe == resolved_afresh(document()));

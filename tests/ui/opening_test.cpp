@@ -3,27 +3,11 @@
 #include <QLabel>
 #include <QListWidget>
 #include <QMenu>
-#include <QMimeData>
 
 #include "io/atomic_file.h"
 #include "tests/ui/window_test.h"
 
 namespace quell::ui {
-namespace {
-
-void drop(QWidget& window, const std::vector<std::string>& paths) {
-  QList<QUrl> urls;
-  for (const std::string& path : paths) urls << QUrl::fromLocalFile(QString::fromStdString(path));
-  QMimeData data;
-  data.setUrls(urls);
-  const QPoint middle = window.rect().center();
-  QDragEnterEvent enter(middle, Qt::CopyAction, &data, Qt::LeftButton, {});
-  QDropEvent release(middle, Qt::CopyAction, &data, Qt::LeftButton, {});
-  QApplication::sendEvent(&window, &enter);
-  QApplication::sendEvent(&window, &release);
-}
-
-}  // namespace
 
 void WindowTest::offers_samples_with_their_reference() {
   for (const Sample& sample : samples())
@@ -41,8 +25,6 @@ void WindowTest::offers_samples_with_their_reference() {
 
 void WindowTest::opens_dropped_files_folders_and_recent_ones() {
   const std::string file = folder_.write("a & b.tif", noisy_blocks({.sizes = {1, 1, 1, 20, 30}}));
-  drop(user_->window, {file, file});
-  QVERIFY(user_->text("banner-text").contains("one file"));
   drop(user_->window, {file});
   user_->settle();
   QCOMPARE(user_->window.windowTitle(), "a & b.tif – Quell");
@@ -178,6 +160,14 @@ void WindowTest::shows_names_as_plain_text() {
   QCOMPARE(user_->find<QLabel>("banner-text").textFormat(), Qt::PlainText);
   user_->click("banner-close");
   QVERIFY(!user_->sees("banner"));
+}
+
+void WindowTest::writes_micrometres_with_their_symbol() {
+  open_blocks({.sizes = {1, 1, 1, 30, 30}, .spacing = {0.5, 0.5}, .unit = "um"});
+  QVERIFY(user_->text("image-facts").endsWith("0.5 µm"));
+  user_->click("line-tool");
+  user_->drag("canvas", user_->point_of(1, 1), user_->point_of(20, 20));
+  QCOMPARE(user_->find<Plot>("profile-plot").charts().at(0).x_label, "Distance (µm)");
 }
 
 }  // namespace quell::ui

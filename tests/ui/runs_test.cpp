@@ -100,6 +100,29 @@ TEST_F(DocumentTest, RecipeWithAnAutomaticLambdaStartsTheSearch) {
       2 * document.risk_curves().at(0).lambda);
 }
 
+TEST_F(DocumentTest, NoiseIsMeasuredMeanwhileAndARunWaitsForIt) {
+  open(noisy_blocks({.sizes = {1, 1, 1, 64, 64}}));
+  document.set_recipe({.noise = {.model = NoiseModel::poisson}});
+  EXPECT_TRUE(document.measuring_noise());
+  EXPECT_TRUE(document.noise().fits.empty());
+  run();
+  EXPECT_EQ(document.noise().fits.size(), 1);
+  EXPECT_EQ(document.shown_run()->report.recipe, resolve(document.order().job()));
+}
+
+TEST_F(DocumentTest, NoiseSettingsThatFailOrAreCancelledAreTakenBack) {
+  open(noisy_blocks({.sizes = {1, 1, 1, 64, 64}}, [](const Position&) { return -1; }));
+  set("lambda", 3);
+  const Recipe earlier = document.recipe();
+  document.adopt({.method = "tgv", .noise = {.model = NoiseModel::rician}});
+  settle();
+  EXPECT_THAT(errors, ElementsAre(HasSubstr("negative")));
+  EXPECT_EQ(document.recipe(), earlier);
+  document.set_recipe({.noise = {.model = NoiseModel::poisson}});
+  document.cancel();
+  EXPECT_EQ(document.recipe(), earlier);
+}
+
 TEST_F(DocumentTest, ResidualIsTheInputLessTheResult) {
   const Image input = noisy_blocks({.sizes = {1, 1, 3, 20, 24}, .dtype = DType::uint8});
   open(input);

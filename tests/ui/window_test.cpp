@@ -1,6 +1,7 @@
 #include "tests/ui/window_test.h"
 
 #include <QApplication>
+#include <QDoubleSpinBox>
 #include <QSettings>
 
 namespace quell::ui {
@@ -23,6 +24,12 @@ void WindowTest::start_endless_run() {
   user_->type("iterations-field", "1000000");
   user_->click("run-button");
   user_->wait_until([this] { return document().live()->iteration > 0; });
+}
+
+void WindowTest::limit_memory(double gigabytes) {
+  user_->menu("memory");
+  user_->find<QDoubleSpinBox>("memory-limit").setValue(gigabytes);
+  user_->click("dialog-accept");
 }
 
 }  // namespace quell::ui

@@ -21,6 +21,7 @@ class WindowTest : public QObject {
   void changes_axes_and_spacing();
   void adds_noise_and_takes_it_back();
   void shows_names_as_plain_text();
+  void writes_micrometres_with_their_symbol();
 
   // viewing_test.cpp
   void compares_by_split_sides_peek_and_residual();
@@ -60,6 +61,16 @@ class WindowTest : public QObject {
   void asks_before_closing_mid_run();
   void remembers_layout_and_settings();
 
+  // large_test.cpp
+  void browses_a_volume_on_disk();
+  void streams_a_run_after_showing_its_plan();
+  void resumes_a_run_in_another_window();
+  void replays_a_recipe_after_preferences_changed();
+
+  // queue_window_test.cpp
+  void works_through_dropped_files();
+  void watches_a_folder_and_asks_before_closing();
+
   // restless_test.cpp
   void survives_a_restless_user();
 
@@ -72,6 +83,8 @@ class WindowTest : public QObject {
   /// Returns the file's path.
   std::string open_blocks(const ImageInfo& info, const std::string& name = "blocks.tif");
   void start_endless_run();
+  /// Through the Settings menu.
+  void limit_memory(double gigabytes);
 
   Document& document() { return user_->document; }
   const ViewState& view() { return document().view(); }

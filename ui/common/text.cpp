@@ -15,7 +15,9 @@ QString figure(double value, int digits) {
 QString duration(double seconds) {
   if (seconds < 0.995) return figure(seconds * 1000, 2) + " ms";
   if (seconds < 90) return figure(seconds, 2) + " s";
-  const long whole_seconds = std::lround(seconds);
+  const long whole_seconds = std::lround(seconds), minutes = std::lround(seconds / 60);
+  if (minutes >= 90) return QString("%1 h %2 min").arg(minutes / 60).arg(minutes % 60);
+  if (minutes >= 10) return QString("%1 min").arg(minutes);
   return QString("%1 min %2 s").arg(whole_seconds / 60).arg(whole_seconds % 60);
 }
 
@@ -29,8 +31,12 @@ QString text_of(const std::vector<Value>& values) {
                                                                       : texts.join(" / ");
 }
 
+QString unit_symbol(const std::string& unit) {
+  return unit == "um" ? "µm" : unit == "angstrom" ? "Å" : qt(unit);
+}
+
 QString length_unit(const ImageInfo& info) {
-  return !info.spacing[0] ? "px" : info.unit.empty() ? "units" : qt(info.unit);
+  return !info.spacing[0] ? "px" : info.unit.empty() ? "units" : unit_symbol(info.unit);
 }
 
 QString as_tip(const QString& plain) {
@@ -38,8 +44,23 @@ QString as_tip(const QString& plain) {
 }
 
 QString title_of(const Run& run) {
-  return QString("Run %1: %2, %3")
-      .arg(QString::number(run.id), qt(run.report.recipe.method), qt(run.device).left(3).toUpper());
+  const QString title = QString("Run %1: ").arg(run.id) + qt(run.report.recipe.method);
+  return run.device.empty() ? title : title + ", " + qt(run.device).left(3).toUpper();
+}
+
+QString gist_of(const Recipe& recipe) {
+  QStringList parts;
+  for (const auto& [flag, form] : {std::pair("lambda", "λ %1"), {"iterations", "%1 iterations"}}) {
+    const auto found = recipe.parameters.find(flag);
+    if (found != recipe.parameters.end()) parts << QString(form).arg(text_of(found->second));
+  }
+  return parts.join(", ");
+}
+
+QString details_of(const Recipe& recipe) {
+  QStringList lines;
+  for (const auto& [flag, values] : recipe.parameters) lines << qt(flag) + ": " + text_of(values);
+  return lines.join('\n');
 }
 
 QColor colour_of(const Run& run) {
@@ -58,13 +79,15 @@ QString before_title(const Document& document) {
 QString after_title(const Document& document) {
   if (const Run* run = document.shown_run()) return title_of(*run);
   if (const auto& live = document.live()) {
+    if (live->is_streamed) return document.solved().empty() ? "Running…" : "Last preview; running…";
     return live->iteration == 0
                ? "Running…"
                : QString("Running: iteration %1 of %2").arg(live->iteration).arg(live->iterations);
   }
-  if (document.previewing()) return "Preview, updating…";
+  if (document.previewing() || document.measuring_noise()) return "Preview, updating…";
   if (document.solved().empty()) return "Input (no preview)";
-  return document.preview_stopped() ? "Preview, stopped: out of date" : "Preview (approximate)";
+  if (document.preview_stopped()) return "Preview, stopped: out of date";
+  return document.previews_a_part() ? "Preview, inside the outline" : "Preview (approximate)";
 }
 
 }  // namespace quell::ui

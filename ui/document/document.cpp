@@ -4,6 +4,7 @@
 
 #include "core/auto_lambda.h"
 #include "core/method.h"
+#include "ui/document/advice.h"
 
 namespace quell::ui {
 
@@ -13,8 +14,12 @@ Document::Document(std::shared_ptr<Devices> devices, Listener listener)
       backends_(std::move(devices)),
       device_status_(mailbox_, backends_, announcer(Change::devices)),
       sweep_(mailbox_, backends_, announcer(Change::sweep)),
+      queue_(mailbox_, backends_, announcer(Change::queue)),
       previewer_(mailbox_, backends_, announcer(Change::picture)),
+      browser_(mailbox_, announcer(Change::picture), std::bind_front(&Document::fail, this)),
       reader_(mailbox_, announcer(Change::activity), std::bind_front(&Document::fail, this)),
+      measurer_(mailbox_, std::bind_front(&Document::on_measurer_change, this),
+                std::bind_front(&Document::fail, this)),
       finder_(mailbox_, announcer(Change::activity), std::bind_front(&Document::fail, this)),
       solver_(mailbox_, std::bind_front(&Document::on_solver_change, this),
               std::bind_front(&Document::fail, this)),
@@ -22,6 +27,10 @@ Document::Document(std::shared_ptr<Devices> devices, Listener listener)
 
 std::function<void()> Document::announcer(Change change) {
   return [this, change] { changed(change); };
+}
+
+void Document::fail(const std::string& text) const {
+  listener_.notice({Notice::Kind::error, in_window_terms(text)});
 }
 
 void Document::warn(const std::vector<std::string>& sentences) const {
@@ -34,18 +43,19 @@ void Document::warn(const std::vector<std::string>& sentences) const {
 }
 
 std::optional<Activity> Document::activity() const {
-  for (const Worker* worker : {&reader_, &finder_, &solver_, &writer_}) {
+  for (const Worker* worker : {&reader_, &finder_, &solver_, &measurer_, &writer_}) {
     if (worker->busy()) return worker->activity();
   }
   return std::nullopt;
 }
 
 bool Document::idle() const {
-  return !activity() && !previewer_.busy() && !sweep_.busy() && !device_status_.busy();
+  return !activity() && !previewer_.busy() && !sweep_.busy() && !device_status_.busy() &&
+         !browser_.busy() && !queue_.busy();
 }
 
 void Document::cancel() {
-  for (Worker* worker : {&reader_, &finder_, &solver_, &writer_}) {
+  for (Worker* worker : {&reader_, &finder_, &solver_, &measurer_, &writer_}) {
     if (!worker->busy()) continue;
     worker->cancel();
     // Settings that were too slow for a run should not start again as a preview.
@@ -59,11 +69,8 @@ void Document::cancel() {
 
 void Document::set_recipe(const Recipe& recipe) {
   check(recipe);
-  if (input_ && recipe.noise != noise_->asked) {
-    // It reads only a sample of the image, which is in memory.
-    noise_ = std::make_shared<NoiseStudy>(*input_, recipe.noise);
-    changed(Change::noise);
-  }
+  if (!measuring_noise()) measured_recipe_ = recipe_;
+  const bool has_new_noise = input_ && recipe.noise != recipe_.noise;
   const auto without_lambda = [](Recipe other) {
     other.parameters.erase("lambda");
     return other;
@@ -76,7 +83,30 @@ void Document::set_recipe(const Recipe& recipe) {
   recipe_ = recipe;
   recipe_.guide.clear();
   recipe_.auto_lambda = false;
+  after_measuring_ = nullptr;
+  if (has_new_noise) measure_noise();
   settings_changed();
+}
+
+void Document::measure_noise() {
+  if (recipe_.noise == noise_->asked) return measurer_.cancel();
+  measurer_.start("Measuring the noise", [this, order = order()](Task& task) {
+    task.post([this, study = order.measured(task.stop()).noise] { noise_ = study; });
+  });
+}
+
+void Document::on_measurer_change() {
+  changed(Change::activity);
+  if (measuring_noise()) return;
+  const Letter then = std::exchange(after_measuring_, nullptr);
+  if (recipe_.noise != noise_->asked) {
+    recipe_ = measured_recipe_;
+  } else if (then) {
+    then();
+  }
+  refresh_pictures();
+  changed(Change::noise);
+  changed(Change::settings);
 }
 
 void Document::set_method(const std::string& id) {
@@ -89,8 +119,11 @@ void Document::set_method(const std::string& id) {
 void Document::adopt(const Recipe& recipe) {
   set_recipe(recipe);
   const auto finish = [this, searches = recipe.auto_lambda] {
-    set_recipe(order().without_defaults());
-    if (searches) find_lambda();
+    after_measuring_ = [this, searches] {
+      set_recipe(order().without_defaults());
+      if (searches) find_lambda();
+    };
+    if (!measuring_noise()) std::exchange(after_measuring_, nullptr)();
   };
   const bool has_guide = guide_ && guide_->origin->path == recipe.guide;
   if (recipe.guide.empty() || has_guide) return finish();
@@ -102,6 +135,7 @@ void Document::find_lambda() {
   listener_.notice({Notice::Kind::fresh_start});
   previewer_.cancel();
   finder_.start("Searching for lambda", [this, order = order()](Task& task) mutable {
+    order = order.measured(task.stop());
     const AutoLambda found = search_lambda(
         order.job(), backends_.open(order.device),
         {task.stop(), [&](const Progress& progress) { task.report(progress.fraction); }});
@@ -117,7 +151,7 @@ void Document::find_lambda() {
 
 void Document::set_device(const std::string& device) {
   device_ = device;
-  refresh_preview();
+  refresh_pictures();
   changed(Change::settings);
 }
 
@@ -127,13 +161,19 @@ void Document::settings_changed() {
     shown_.after = kPreview;
     changed(Change::runs);
   }
-  refresh_preview();
+  refresh_pictures();
   changed(Change::settings);
   changed(Change::picture);
 }
 
 Order Document::order() const {
-  return Order{input_, guide_, recipe_, device_, noise_}.guided_if_needed();
+  return Order{input_, guide_, recipe_, device_, noise_, memory_limit_}.guided_if_needed();
+}
+
+Recipe Document::shown_recipe() const {
+  if (const Run* run = shown_run()) return run->report.recipe;
+  if (measuring_noise()) throw Error("The noise is still being measured.");
+  return resolve(order().job());
 }
 
 std::string Document::problem() const {
@@ -157,71 +197,11 @@ void Document::set_view(const ViewState& view) {
   changed(Change::view);
 }
 
-void Document::set_visible(const std::vector<Region>& regions) {
-  if (regions == visible_.get()) return;
-  visible_.set(regions);
-  refresh_preview();
-}
-
 void Document::set_preview_enabled(bool enabled) {
   preview_enabled_ = enabled;
-  refresh_preview();
+  refresh_pictures();
   changed(Change::settings);
   changed(Change::picture);
-}
-
-void Document::refresh_preview() {
-  if (!input_ || !preview_enabled_ || !problem().empty()) {
-    previewer_.clear();
-  } else if (shown_.after != kPreview || solving()) {
-    previewer_.cancel();
-  } else {
-    previewer_.request(order(), visible_.get());
-  }
-}
-
-void Document::show(Shown shown) {
-  if (!input_) return;
-  const bool has_reference = input_->reference != nullptr;
-  if (!runs_.find(shown.after)) shown.after = kPreview;
-  if (!runs_.find(shown.before) && (shown.before != kReference || !has_reference)) {
-    shown.before = kOwnInput;
-  }
-  shown_ = shown;
-  for (const int id : {shown_.after, shown_.before}) {
-    const Run* run = runs_.find(id);
-    if (run != nullptr && !run->result && !solving()) restore(*run);
-  }
-  refresh_preview();
-  changed(Change::runs);
-  changed(Change::picture);
-}
-
-Picture Document::before() const {
-  if (!input_) return {};
-  const Run *other = runs_.find(shown_.before), *run = shown_run();
-  if (other != nullptr && other->result) return {patch_of(other->result)};
-  if (shown_.before == kReference) return {patch_of(input_->reference)};
-  return {patch_of(run != nullptr ? run->input->image : input_->image)};
-}
-
-Picture Document::after() const {
-  Picture picture = solved();
-  if (input_) picture.insert(picture.begin(), patch_of(input_->image));
-  return picture;
-}
-
-Picture Document::solved() const {
-  if (const Run* run = shown_run()) return {patch_of(run->result)};
-  Picture picture;
-  if (shown_.after == kPreview) picture = previewer_.picture();
-  if (live_) lay_over(picture, live_->picture);
-  return picture;
-}
-
-void Document::select(const std::optional<Selection>& selection) {
-  selection_ = selection;
-  changed(Change::selection);
 }
 
 }  // namespace quell::ui

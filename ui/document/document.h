@@ -1,11 +1,13 @@
 #pragma once
 
+#include "ui/document/browser.h"
 #include "ui/document/device_status.h"
 #include "ui/document/export.h"
+#include "ui/document/file_solving.h"
 #include "ui/document/measure.h"
 #include "ui/document/preview.h"
 #include "ui/document/project.h"
-#include "ui/document/solving.h"
+#include "ui/document/queue.h"
 #include "ui/document/sweep.h"
 
 namespace quell::ui {
@@ -23,7 +25,8 @@ enum class Change {
   sweep,
   devices,
   selection,
-  noise
+  noise,
+  queue
 };
 
 struct Notice {
@@ -79,6 +82,8 @@ class Document {
   void undo_step();
   bool can_undo_step() const;
   void open_project(const std::string& path);
+  /// Opens the input of one of the queue's rows, with its result as a run.
+  void open_queued(const QueueRow& row);
   /// Throws Error.
   void save_project(const std::string& path);
   /// Where it was last opened from or saved to, or empty.
@@ -87,7 +92,8 @@ class Document {
   // The settings and the view: document.cpp
 
   const Recipe& recipe() const { return recipe_; }
-  /// Shows the preview. Throws UsageError for a wrong recipe.
+  /// Shows the preview. Throws UsageError for a wrong recipe. New noise settings are measured
+  /// meanwhile; if that fails or is cancelled, the earlier recipe comes back.
   void set_recipe(const Recipe& recipe);
   /// Brings back the parameters that this method last had for this image.
   void set_method(const std::string& id);
@@ -97,11 +103,14 @@ class Document {
   void set_device(const std::string& device);
   /// The present settings, for a solve. Needs an input.
   Order order() const;
+  /// That of the run on screen or else of the settings, with every value resolved. Throws Error.
+  Recipe shown_recipe() const;
   /// Why the settings give no result, or empty.
   std::string problem() const;
 
   /// Needs an input.
   const NoiseStudy& noise() const { return *noise_; }
+  bool measuring_noise() const { return measurer_.busy(); }
   /// Searches for the best lambda, and sets it. Any change of the settings ends the search.
   void find_lambda();
   bool finding_lambda() const { return finder_.busy(); }
@@ -110,14 +119,25 @@ class Document {
 
   const ViewState& view() const { return view_; }
   void set_view(const ViewState& view);
-  /// The regions on screen, each one sample thick, which previews and live pictures cover.
-  void set_visible(const std::vector<Region>& regions);
   bool preview_enabled() const { return preview_enabled_; }
   void set_preview_enabled(bool enabled);
   bool previewing() const { return previewer_.busy(); }
   bool preview_stopped() const { return previewer_.stopped(); }
   /// Why the device gave no preview, or empty.
   const std::string& preview_failure() const { return previewer_.failure(); }
+
+  // The pictures: document_pictures.cpp
+
+  /// The regions on screen, each one sample thick, and the zoom along x, y and z.
+  void set_visible(const std::vector<Region>& regions,
+                   const std::array<double, 3>& pixels_per_voxel = {1, 1, 1});
+  /// What previews and live pictures cover: those regions or, for an input on disk, a part of each.
+  std::vector<Region> focus() const { return focus_.get(); }
+  bool previews_a_part() const { return focus() != visible_; }
+  /// Makes sure that the pictures hold this voxel, soon.
+  void point_at(const Position& at);
+  /// Whether the pictures are still being read from disk.
+  bool reading() const { return browser_.reading(); }
 
   const Shown& shown() const { return shown_; }
   /// Solves a run again if its image was dropped.
@@ -138,13 +158,22 @@ class Document {
   const Run* shown_run() const;
   bool solving() const { return solver_.busy(); }
   const std::optional<Live>& live() const { return live_; }
+  /// Whether a result of this input can be held in memory, as run() needs.
+  bool result_fits() const;
   void run();
+  /// A run that has to be streamed offers its plan, and waits for accept_plan() or cancel().
+  void run_to_file(const FileTarget& target);
+  const std::optional<StreamPlan>& offered_plan() const { return offered_plan_; }
+  void accept_plan();
   void compare_devices();
   const std::optional<DeviceVerdict>& verdict() const { return verdict_; }
   void remove_run(int id);
   /// Bytes that the runs' images may take.
   Index memory_budget() const { return memory_budget_; }
   void set_memory_budget(Index bytes);
+  /// Bytes that a run may take, as --memory; 0 allows all that is free.
+  Index memory_limit() const { return memory_limit_; }
+  void set_memory_limit(Index bytes);
   void export_image(const Run& run, const Export& wanted);
   bool exporting() const { return writer_.busy(); }
 
@@ -153,14 +182,25 @@ class Document {
   /// no result.
   void start_sweep(SweepKind kind);
   DeviceStatus& device_status() { return device_status_; }
+  Queue& queue() { return queue_; }
 
  private:
   void changed(Change change) const { listener_.changed(change); }
   std::function<void()> announcer(Change change);
-  void fail(const std::string& text) const { listener_.notice({Notice::Kind::error, text}); }
+  void fail(const std::string& text) const;
   void warn(const std::vector<std::string>& sentences) const;
-  void refresh_preview();
   void settings_changed();
+  void measure_noise();
+  void on_measurer_change();
+
+  /// Brings the preview, and what is read from disk, up to date.
+  void refresh_pictures();
+  std::vector<Region> choose_focus() const;
+  void browse();
+  SourcePtr before_source() const;
+  /// The images on screen, where any of them is on disk; otherwise none.
+  std::vector<SourcePtr> browsed_sources() const;
+  Picture picture_of(const SourcePtr& source) const;
 
   /// Makes another input on the same grid, and keeps the runs.
   void derive_input(std::string what, std::function<InputPtr(Task&)> make);
@@ -168,21 +208,29 @@ class Document {
   /// Takes the order's images and recipe, and the project's runs and view.
   void begin(const Order& order, const Project& project);
 
+  /// Says why not, where the reason is not plain to see.
+  bool may_solve(bool in_memory) const;
   void start_solve(std::string what, Worker::Work work);
   void on_solver_change();
   Audience audience();
   void restore(const Run& run);
+  void await_approval(const StreamPlan& plan, Task& task);
   void fit_memory();
 
   Listener listener_;
   Mailbox mailbox_;
   Backends backends_;
-  VisibleRegions visible_;
+  std::vector<Region> visible_;
+  std::array<double, 3> pixels_per_voxel_{};
+  VisibleRegions focus_;
 
   InputPtr input_, guide_;
   std::string project_path_;
   Recipe recipe_;
   std::shared_ptr<const NoiseStudy> noise_;
+  /// While noise is measured: the recipe to go back to, and what to do afterwards.
+  Recipe measured_recipe_;
+  Letter after_measuring_;
   std::vector<RiskCurve> risk_curves_;
   std::map<std::string, decltype(Recipe::parameters)> earlier_parameters_;
   std::string device_ = "auto";
@@ -192,7 +240,11 @@ class Document {
   Shown shown_;
   RunList runs_;
   Index memory_budget_ = available_host_memory() / 2;
+  Index memory_limit_ = 0;
   std::optional<Live> live_;
+  std::optional<StreamPlan> offered_plan_;
+  /// Ends the solver's wait for an answer to that plan.
+  std::stop_source plan_answered_;
   /// The run that the solver brings back, or 0 for a new one.
   int restoring_ = 0;
   std::optional<DeviceVerdict> verdict_;
@@ -200,8 +252,10 @@ class Document {
   // Last, so that their threads have ended before anything that they use is destroyed.
   DeviceStatus device_status_;
   Sweep sweep_;
+  Queue queue_;
   Previewer previewer_;
-  Worker reader_, finder_, solver_, writer_;
+  Browser browser_;
+  Worker reader_, measurer_, finder_, solver_, writer_;
 };
 
 }  // namespace quell::ui

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "core/method.h"
+#include "core/recipe_json.h"
 #include "ui/document/document.h"
 
 namespace quell::ui {
@@ -18,12 +19,12 @@ Order unguided(const InputPtr& input, const Recipe& recipe) {
 
 void Document::open(const Origin& origin) {
   const std::string name = origin.path.empty() ? "the sample" : file_name(origin.path);
-  reader_.start("Opening " + name, [this, origin, name](Task& task) {
+  reader_.start("Opening " + name, [this, origin, name, limit = memory_limit_](Task& task) {
     const auto ask = [&](const OpenQuestion& question) {
       task.post([this, question] { listener_.ask(question); });
     };
     try {
-      task.post([this, input = rebuild(origin, backends_, task)] {
+      task.post([this, input = rebuild(origin, limit, backends_, task)] {
         // Parameters are in the last image's units, and its guide is of no use here.
         const Method& method = method_named(recipe_.method);
         const bool suits = !method.needs_guide && !method.couples_channels;
@@ -41,8 +42,6 @@ void Document::open(const Origin& origin) {
                        name, std::filesystem::file_size(origin.path, ignored)),
            {},
            true});
-    } catch (const TooLarge& error) {
-      ask({origin, error.what()});
     } catch (const Error& error) {
       // What the user typed may be the cause, and should not have to be typed again.
       if (origin.options == ReadOptions{}) throw;
@@ -54,15 +53,36 @@ void Document::open(const Origin& origin) {
 void Document::open_sample(const std::string& id) { open({.sample = id, .steps = {AddedNoise{}}}); }
 
 void Document::open_project(const std::string& path) {
-  reader_.start("Opening " + file_name(path), [this, path](Task& task) {
+  reader_.start("Opening " + file_name(path), [this, path, limit = memory_limit_](Task& task) {
     Project project = read_project(path);
-    const Order order = repeat(rebuild(*project.origin, backends_, task), {project.recipe}, task);
+    const Order order =
+        repeat(rebuild(*project.origin, limit, backends_, task), {project.recipe}, limit, task);
     for (Run& run : project.runs) {
       if (run.origin == project.origin) run.origin = order.input->origin;
     }
     task.post([this, order, project, path] {
       begin(order, project);
       project_path_ = path;
+    });
+  });
+}
+
+void Document::open_queued(const QueueRow& row) {
+  const QueueSettings& settings = queue_.settings();
+  reader_.start("Opening " + file_name(row.input), [this, row, settings](Task& task) {
+    const InputPtr input = read_input({row.input, settings.read}, settings.memory_limit, task);
+    const Origin file = origin_of_result(row.output, *input, {.dtype = settings.dtype});
+    Run run{.id = 1, .origin = input->origin, .device = row.device, .kept = true, .file = file};
+    if (row.outcome) run.report = row.outcome->report;
+    if (row.device.empty()) {
+      // A file that was skipped tells no more than its recipe.
+      const std::string recorded = stored_recipe(open_image(file.path, file.options)->info());
+      run.report.recipe = recorded.empty() ? settings.recipe : recipe_from_json(recorded);
+    }
+    run.input = input;
+    run.result = open_result(file, run.report.recipe, input->sizes());
+    task.post([this, run, order = repeat(input, {settings.recipe}, settings.memory_limit, task)] {
+      begin(order, {.runs = {run}, .shown = {.after = run.id}, .view = first_view(*run.input)});
     });
   });
 }
@@ -80,13 +100,14 @@ void Document::save_project(const std::string& path) {
 void Document::begin(const Order& order, const Project& project) {
   listener_.notice({Notice::Kind::fresh_start});
   project_path_.clear();
-  visible_.set({});
+  visible_.clear();
+  selection_.reset();
   shown_ = {};
   solver_.cancel();
   runs_.clear();
   for (const Run& run : project.runs) runs_.put(run);
   verdict_.reset();
-  select(std::nullopt);
+  changed(Change::selection);
   guide_ = order.guide;
   view_ = suited(project.view, *order.input);
   take_input(order);
@@ -104,6 +125,9 @@ void Document::take_input(const Order& order) {
   risk_curves_.clear();
   changed(Change::noise);
   shown_ = {};
+  browser_.clear();
+  after_measuring_ = nullptr;
+  measurer_.cancel();
   earlier_parameters_.clear();
   previewer_.clear();
   sweep_.clear();
@@ -118,6 +142,7 @@ void Document::derive_input(std::string what, std::function<InputPtr(Task&)> mak
     task.post([this, input = make(task)] {
       shown_ = {};
       solver_.cancel();
+      measurer_.cancel();
       // The noise has changed, and the defaults with it.
       Recipe fresh = for_method(recipe_, recipe_.method);
       fresh.noise = {};
@@ -142,6 +167,8 @@ void Document::add_noise(const AddedNoise& noise) {
 void Document::use_as_input(int run_id) {
   const Run* run = runs_.find(run_id);
   if (run == nullptr || !run->result) return;
+  // The file may be rounded, so no step would give the same values again.
+  if (run->file) return open(*run->file);
   derive_input("Measuring the noise", [run = *run](Task&) {
     return with_result(*run.input, {run.report.recipe, run.device}, run.result);
   });
@@ -156,11 +183,12 @@ void Document::undo_step() {
   if (!can_undo_step()) return;
   Origin earlier = *input_->origin;
   earlier.steps.pop_back();
-  derive_input("Going back", [this, earlier, sizes = input_->sizes()](Task& task) {
-    InputPtr input = rebuild(earlier, backends_, task);
-    require_unchanged(*input, sizes);
-    return input;
-  });
+  derive_input("Going back",
+               [this, earlier, sizes = input_->sizes(), limit = memory_limit_](Task& task) {
+                 InputPtr input = rebuild(earlier, limit, backends_, task);
+                 require_unchanged(*input, sizes);
+                 return input;
+               });
 }
 
 void Document::open_guide(const std::string& path, const std::function<void()>& then) {

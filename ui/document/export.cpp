@@ -33,24 +33,6 @@ class Residual final : public Source {
   ImageInfo info_;
 };
 
-ImageInfo info_to_write(const Run& run, const Export& wanted) {
-  return wanted.residual ? Residual(run).info() : run.input->stored;
-}
-
-std::vector<std::string> reading_flags(const ReadOptions& options) {
-  std::vector<std::string> words;
-  const auto add = [&](const char* flag, const std::string& value) {
-    if (!value.empty()) words.insert(words.end(), {flag, value});
-  };
-  add("--dataset", options.dataset);
-  add("--axes", options.axes);
-  if (options.raw) add("--raw", to_text(*options.raw));
-  if (options.spacing != Spacing{}) add("--spacing", to_text(options.spacing));
-  add("--unit", options.unit);
-  if (options.crop != Crop{}) add("--crop", to_text(options.crop));
-  return words;
-}
-
 /// The input's own where that keeps its header, and otherwise one that holds floats and axes.
 std::string ending_between_passes(const Origin& origin) {
   const std::string own = writable_extension(origin.path);
@@ -60,12 +42,12 @@ std::string ending_between_passes(const Origin& origin) {
 
 }  // namespace
 
-WritePlan plan_export(const Run& run, const Export& wanted) {
-  return plan_write(wanted.path, info_to_write(run, wanted), wanted.options);
+ImageInfo info_to_write(const Run& run, bool residual) {
+  return residual ? Residual(run).info() : run.input->stored;
 }
 
 std::vector<std::string> export_run(const Run& run, const Export& wanted, Task& task) {
-  const auto file = create_image(wanted.path, info_to_write(run, wanted), wanted.options);
+  const auto file = create_image(wanted.path, info_to_write(run, wanted.residual), wanted.options);
   file->set_recipe(to_json(run.report.recipe));
   const Residual residual(run);
   const Source& source = wanted.residual ? static_cast<const Source&>(residual) : *run.result;
@@ -85,6 +67,20 @@ std::string suggested_path(const Origin& origin, const std::string& suffix, std:
       own.empty() ? input.stem().string() : name.substr(0, name.size() - own.size());
   if (extension.empty()) extension = own.empty() ? ".tif" : own;
   return input.parent_path() / (stem + (suffix.empty() ? "" : "_") + suffix + extension);
+}
+
+std::vector<std::string> reading_flags(const ReadOptions& options) {
+  std::vector<std::string> words;
+  const auto add = [&](const char* flag, const std::string& value) {
+    if (!value.empty()) words.insert(words.end(), {flag, value});
+  };
+  add("--dataset", options.dataset);
+  add("--axes", options.axes);
+  if (options.raw) add("--raw", to_text(*options.raw));
+  if (options.spacing != Spacing{}) add("--spacing", to_text(options.spacing));
+  add("--unit", options.unit);
+  if (options.crop != Crop{}) add("--crop", to_text(options.crop));
+  return words;
 }
 
 std::string command_for(const Input& opened, const Recipe& recipe) {

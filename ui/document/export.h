@@ -12,8 +12,8 @@ struct Export {
   WriteOptions options;
 };
 
-/// What would be written, without touching the disk. Throws UsageError.
-WritePlan plan_export(const Run& run, const Export& wanted);
+/// Of the values that an export hands to the writer.
+ImageInfo info_to_write(const Run& run, bool residual);
 /// Writes the file, and returns sentences on what it could not keep.
 std::vector<std::string> export_run(const Run& run, const Export& wanted, Task& task);
 
@@ -21,6 +21,9 @@ std::vector<std::string> export_run(const Run& run, const Export& wanted, Task& 
 /// the input's own where that can be written.
 std::string suggested_path(const Origin& origin, const std::string& suffix,
                            std::string extension = {});
+
+/// As the command line takes them: {"--axes", "ZYX"}.
+std::vector<std::string> reading_flags(const ReadOptions& options);
 
 /// The shell lines that make the same result, with any that make the input.
 std::string command_for(const Input& opened, const Recipe& recipe);

@@ -77,4 +77,22 @@ Histogram histogram_of(const Image& image, Index channel) {
   return {range, bulk, counted, std::move(counts), sum};
 }
 
+Histogram sampled_histogram_of(const Source& source, Index channel) {
+  const ImageInfo& info = source.info();
+  const Shape& sizes = info.sizes;
+  // Few planes, since a compressed one is decoded whole.
+  const Index planes = std::min<Index>(16, sizes.t * sizes.z);
+  const Index rows = std::min(512 / planes, sizes.y), length = std::min<Index>(sizes.x, 1 << 16);
+  Image sample(
+      {.sizes = {.y = planes * rows, .x = length}, .dtype = info.dtype, .scaling = info.scaling});
+  for (Index i = 0; i < planes * rows; ++i) {
+    const Index plane = (2 * (i / rows) + 1) * sizes.t * sizes.z / (2 * planes);
+    const Position at{plane / sizes.z, channel, plane % sizes.z,
+                      (i % rows * planes + i / rows) * sizes.y / (planes * rows),
+                      i * (sizes.x - length) / (planes * rows)};
+    source.read({at, {.x = length}}, sample.writable_view({{.y = i}, {.x = length}}));
+  }
+  return histogram_of(sample, 0);
+}
+
 }  // namespace quell::ui

@@ -26,6 +26,8 @@ struct Histogram {
 };
 
 Histogram histogram_of(const Image& image, Index channel);
+/// Of a few hundred rows, for an image that is too large to read through.
+Histogram sampled_histogram_of(const Source& source, Index channel);
 
 /// The span of the usable `values` without the outer 0.1% at each end. It is never empty.
 Levels bulk_of(std::vector<float> values);

@@ -6,17 +6,23 @@
 #include <filesystem>
 
 #include "io/write.h"
+#include "ui/document/interruptible.h"
 #include "ui/document/worker.h"
 
 namespace quell::ui {
 namespace {
 
-void examine(Input& input, std::shared_ptr<const Image> image) {
+/// A larger file would take seconds to open, and is quick to read by region.
+constexpr Index kLargestRead = 1'000'000'000;
+
+void examine(Input& input, SourcePtr image, const std::stop_token& stop = {}) {
   input.image = std::move(image);
-  input.survey = survey(*input.image);
+  const Interruptible source(*input.image, stop);
+  const auto held = in_memory(input.image);
+  input.survey = survey(source);
   input.histograms.clear();
   for (Index c = 0; c < input.sizes().c; ++c) {
-    input.histograms.push_back(histogram_of(*input.image, c));
+    input.histograms.push_back(held ? histogram_of(*held, c) : sampled_histogram_of(source, c));
   }
 }
 
@@ -38,18 +44,23 @@ std::shared_ptr<Input> after_step(const Input& input, const Step& step) {
   return next;
 }
 
-std::shared_ptr<const Image> read_whole(const Source& file, Task& task) {
-  const ImageInfo& info = file.info();
-  // One float32 result has to fit beside it.
-  const double needed = static_cast<double>(info.sizes.count()) * (size_of(info.dtype) + 4);
-  if (needed > available_host_memory()) {
-    throw TooLarge(fmt::format(
-        "This image of {} and its result do not fit the {} of free memory, so choose a part of it.",
-        describe(info.sizes), format_bytes(available_host_memory())));
-  }
+SourcePtr read_if_small(const std::shared_ptr<const ImageFile>& file, Index memory_limit,
+                        Task& task) {
+  const ImageInfo& info = file->info();
+  const bool is_slow_by_region = file->details().compressed || file->details().scattered_planes;
+  const bool is_large = info.sizes.count() * size_of(info.dtype) > kLargestRead;
+  if (!fits_in_memory(info, memory_limit) || (is_large && !is_slow_by_region)) return file;
   auto image = std::make_shared<Image>(info);
-  copy_image(file, *image, task.stop(), [&](double fraction) { task.report(fraction); });
+  copy_image(*file, *image, task.stop(), [&](double fraction) { task.report(fraction); });
   return image;
+}
+
+void note_sum(Input& input, Origin& own, const std::optional<double>& earlier) {
+  own.sum = 0;
+  for (const Histogram& histogram : input.histograms) *own.sum += histogram.sum;
+  if (!earlier || earlier == own.sum) return;
+  input.details.notes.push_back(fmt::format(
+      "{} has changed on disk, so earlier runs will not come back as they were.", input.name));
 }
 
 }  // namespace
@@ -66,7 +77,13 @@ std::string file_name(const std::string& path) {
   return whole.has_filename() ? whole.filename() : whole.parent_path().filename();
 }
 
-InputPtr read_input(const Origin& origin, Task& task) {
+bool fits_in_memory(const ImageInfo& info, Index memory_limit) {
+  const Index free = available_host_memory();
+  const Index allowed = memory_limit > 0 ? std::min(memory_limit, free) : free;
+  return info.sizes.count() * (size_of(info.dtype) + Index{sizeof(float)}) <= allowed / 2;
+}
+
+InputPtr read_input(const Origin& origin, Index memory_limit, Task& task) {
   auto input = std::make_shared<Input>();
   const auto own = std::make_shared<Origin>(Origin{origin.path, origin.options, origin.sample});
   input->origin = own;
@@ -75,20 +92,15 @@ InputPtr read_input(const Origin& origin, Task& task) {
     input->name = sample.name;
     examine(*input, std::make_shared<Image>(make_sample(sample.id, sample.default_sizes)));
   } else {
-    const auto file = open_image(origin.path, origin.options);
+    const std::shared_ptr<const ImageFile> file = open_image(origin.path, origin.options);
     input->name = file_name(origin.path);
     input->details = file->details();
     if (input->details.format == "DICOM" && file->info().sizes.z == 1) {
       input->details.notes.emplace_back(
           "This is one slice. To denoise a series as a volume, open its folder.");
     }
-    examine(*input, read_whole(*file, task));
-    own->sum = 0;
-    for (const Histogram& histogram : input->histograms) *own->sum += histogram.sum;
-    if (origin.sum && origin.sum != own->sum) {
-      input->details.notes.push_back(fmt::format(
-          "{} has changed on disk, so earlier runs will not come back as they were.", input->name));
-    }
+    examine(*input, read_if_small(file, memory_limit, task), task.stop());
+    if (!input->is_on_disk()) note_sum(*input, *own, origin.sum);
   }
   input->stored = input->image->info();
   return input;
@@ -103,7 +115,8 @@ InputPtr read_beside(const std::string& path, const Input& input, Task& task) {
   } catch (const NeedsRawLayout&) {
     if (!options.raw) throw;
   }
-  return read_input({path, options}, task);
+  // It is as large as the input, and stays on disk if that does.
+  return read_input({path, options}, input.is_on_disk() ? 1 : 0, task);
 }
 
 InputPtr with_noise(const Input& input, const AddedNoise& noise) {
@@ -126,7 +139,7 @@ InputPtr with_reference(const Input& input, const ReferenceFile& file, Task& tas
   return next;
 }
 
-InputPtr with_result(const Input& input, const Applied& step, std::shared_ptr<const Image> result) {
+InputPtr with_result(const Input& input, const Applied& step, SourcePtr result) {
   const auto next = after_step(input, step);
   next->name += " + " + step.recipe.method;
   examine(*next, std::move(result));

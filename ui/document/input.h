@@ -10,6 +10,7 @@
 #include "core/samples.h"
 #include "io/open.h"
 #include "ui/document/histogram.h"
+#include "ui/document/picture.h"
 
 namespace quell::ui {
 
@@ -33,7 +34,7 @@ struct Origin {
   ReadOptions options;
   std::string sample;
   std::vector<Step> steps;
-  /// Of the file's values when it was read, to notice that it has changed since.
+  /// Of the file's values when it was read whole, to notice that it has changed since.
   std::optional<double> sum;
 };
 
@@ -41,36 +42,36 @@ struct Origin {
 struct Input {
   std::shared_ptr<const Origin> origin;
   std::string name;
-  std::shared_ptr<const Image> image;
+  SourcePtr image;
   FileDetails details;
   /// What an export keeps by default: the file's own type, even where `image` is a result.
   ImageInfo stored;
   Survey survey;
   std::vector<Histogram> histograms;
   /// The clean image and the span of its values, if there is one.
-  std::shared_ptr<const Image> reference;
+  SourcePtr reference;
   double peak = 0;
 
   const Shape& sizes() const { return image->info().sizes; }
+  bool is_on_disk() const { return !in_memory(image); }
 };
 using InputPtr = std::shared_ptr<const Input>;
 
-/// The window holds its image in memory, so a larger one has to be cropped.
-class TooLarge : public Error {
- public:
-  using Error::Error;
-};
-
 class Task;
 
-/// Reads the file or makes the sample, leaving out the steps. Throws TooLarge, or as open_image().
-InputPtr read_input(const Origin& origin, Task& task);
+/// Whether such an image and one result leave room for a solver. A `memory_limit` of 0 allows all
+/// that is free.
+bool fits_in_memory(const ImageInfo& info, Index memory_limit);
+
+/// Opens the file or makes the sample, leaving out the steps. A large file stays on disk. Throws as
+/// open_image() does.
+InputPtr read_input(const Origin& origin, Index memory_limit, Task& task);
 /// A guide or reference for `input`, read with its crop and spacing, and with its
 /// axes and raw layout where those apply.
 InputPtr read_beside(const std::string& path, const Input& input, Task& task);
 InputPtr with_noise(const Input& input, const AddedNoise& noise);
 InputPtr with_reference(const Input& input, const ReferenceFile& file, Task& task);
-InputPtr with_result(const Input& input, const Applied& step, std::shared_ptr<const Image> result);
+InputPtr with_result(const Input& input, const Applied& step, SourcePtr result);
 
 /// Throws Error if a file that was read again no longer has the `sizes` that it had.
 void require_unchanged(const Input& input, const Shape& sizes);

@@ -6,6 +6,11 @@
 #include "core/sample_cast.h"
 
 namespace quell::ui {
+namespace {
+
+Region measured_part(const Region& region) { return part_around(region, middle_of(region), 4096); }
+
+}  // namespace
 
 Region Selection::region(const Position& cursor) const {
   Region box{cursor};
@@ -29,8 +34,31 @@ std::vector<Position> voxels_along(const Selection& line, const Position& cursor
   return voxels;
 }
 
-Statistics statistics_of(const Picture& picture, Plane plane, const Region& region) {
-  std::vector<float> values = sample(picture, grid_over(plane, region, region.size.count()));
+std::vector<Region> regions_measured(const Selection& selection, const Region& through) {
+  const auto box_of = [&](const Selection& part) {
+    Region box = measured_part(part.region(through.origin));
+    box.size.c = through.size.c;
+    return box;
+  };
+  if (selection.kind == Selection::Kind::region) return {box_of(selection)};
+  // One box around a long diagonal would hold the whole plane.
+  constexpr std::size_t kStretch = 256;
+  const std::vector<Position> voxels = voxels_along(selection, through.origin);
+  const auto in_plane = [&, axes = axes_of(selection.plane)](std::size_t i) {
+    const Position& at = voxels[std::min(i, voxels.size() - 1)];
+    return std::array{along(at, axes.across), along(at, axes.down)};
+  };
+  std::vector<Region> boxes;
+  for (std::size_t i = 0; i < voxels.size(); i += kStretch) {
+    boxes.push_back(box_of({selection.kind, selection.plane, in_plane(i), in_plane(i + kStretch)}));
+  }
+  return boxes;
+}
+
+Statistics statistics_of(Picture picture, Plane plane, const Region& region) {
+  std::erase_if(picture, [](const Patch& patch) { return patch.sketch_of.has_value(); });
+  std::vector<float> values =
+      sample(picture, grid_over(plane, measured_part(region), region.size.count()));
   std::erase_if(values, [](float value) { return !is_usable(value); });
   double sum = 0, squares = 0;
   for (const float value : values) sum += value;

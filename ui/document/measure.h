@@ -20,7 +20,10 @@ struct Selection {
 /// The voxels along a line, one for each step of its longer direction.
 std::vector<Position> voxels_along(const Selection& line, const Position& cursor);
 
-/// Of the usable values.
+/// The boxes that a profile or statistics read, in the channels and slice of `through`.
+std::vector<Region> regions_measured(const Selection& selection, const Region& through);
+
+/// Of the usable values, in at most the middle 4096 × 4096 of a region.
 struct Statistics {
   Index count = 0;
   double mean = 0, deviation = 0;
@@ -28,6 +31,6 @@ struct Statistics {
   double snr() const { return mean / deviation; }
 };
 
-Statistics statistics_of(const Picture& picture, Plane plane, const Region& region);
+Statistics statistics_of(Picture picture, Plane plane, const Region& region);
 
 }  // namespace quell::ui

@@ -9,7 +9,7 @@ namespace quell::ui {
 /// An input's noise as a recipe's settings measure it, kept so that no preview measures it again.
 struct NoiseStudy {
   /// Throws UsageError, as for a region that is too small.
-  NoiseStudy(const Input& input, const NoiseSettings& settings);
+  NoiseStudy(const Input& input, const NoiseSettings& settings, const std::stop_token& stop = {});
 
   NoiseSettings asked;
   Survey survey;

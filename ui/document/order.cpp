@@ -12,8 +12,19 @@ Order Order::guided_if_needed() const {
   return order;
 }
 
+Order Order::measured(const std::stop_token& stop) const {
+  Order order = *this;
+  if (!noise || noise->asked != recipe.noise) {
+    order.noise = std::make_shared<NoiseStudy>(*input, recipe.noise, stop);
+  }
+  return order;
+}
+
 Job Order::job() const {
-  Job job{.input = input->image.get(), .recipe = recipe, .survey = noise->survey};
+  Job job{.input = input->image.get(),
+          .recipe = recipe,
+          .survey = noise->survey,
+          .memory_limit = memory_limit};
   job.recipe.noise = noise->plan.settings;
   if (guide) {
     job.guide = guide->image.get();
@@ -71,23 +82,23 @@ Backend& Backends::open(const std::string& device) {
   return *backend;
 }
 
-Order repeat(InputPtr input, const Applied& applied, Task& task) {
+Order repeat(InputPtr input, const Applied& applied, Index memory_limit, Task& task) {
   Order order{std::move(input), nullptr, applied.recipe, applied.device == "cpu" ? "cpu" : "auto"};
-  order.noise = std::make_shared<NoiseStudy>(*order.input, order.recipe.noise);
+  order.memory_limit = memory_limit;
   if (!applied.recipe.guide.empty())
     order.guide = read_beside(applied.recipe.guide, *order.input, task);
-  return order;
+  return order.measured(task.stop());
 }
 
-InputPtr rebuild(const Origin& origin, Backends& backends, Task& task) {
-  InputPtr input = read_input(origin, task);
+InputPtr rebuild(const Origin& origin, Index memory_limit, Backends& backends, Task& task) {
+  InputPtr input = read_input(origin, memory_limit, task);
   for (const Step& step : origin.steps) {
     if (const auto* noise = std::get_if<AddedNoise>(&step)) {
       input = with_noise(*input, *noise);
     } else if (const auto* file = std::get_if<ReferenceFile>(&step)) {
       input = with_reference(*input, *file, task);
     } else {
-      const Order order = repeat(input, std::get<Applied>(step), task);
+      const Order order = repeat(input, std::get<Applied>(step), memory_limit, task);
       const auto result = order.make_result(input->sizes());
       denoise(order.job(), *result, backends.open(order.device),
               {.stop = task.stop(), .history = false});

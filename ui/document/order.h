@@ -13,11 +13,15 @@ struct Order {
   InputPtr input, guide;
   Recipe recipe;
   std::string device = "auto";
-  /// Of `input`, for `recipe.noise`.
+  /// Of `input`, for `recipe.noise` once that has been measured.
   std::shared_ptr<const NoiseStudy> noise;
+  /// As Job::memory_limit.
+  Index memory_limit = 0;
 
   /// With the guide named in the recipe if the method needs one, and otherwise without it.
   Order guided_if_needed() const;
+  /// With `noise` up to date, which may take a while.
+  Order measured(const std::stop_token& stop) const;
   /// Valid while the order lives.
   Job job() const;
   /// The value that the parameter takes in each channel when the recipe leaves it out. Empty where
@@ -49,8 +53,8 @@ class Backends {
 };
 
 /// Makes an input again, with all its steps.
-InputPtr rebuild(const Origin& origin, Backends& backends, Task& task);
+InputPtr rebuild(const Origin& origin, Index memory_limit, Backends& backends, Task& task);
 /// The order that repeats an earlier solve, on the CPU if its GPU is gone.
-Order repeat(InputPtr input, const Applied& applied, Task& task);
+Order repeat(InputPtr input, const Applied& applied, Index memory_limit, Task& task);
 
 }  // namespace quell::ui

@@ -38,18 +38,24 @@ void fill(const Patch& patch, const Grid& grid, Stretch columns, Stretch rows, f
   const PlaneAxes axes = axes_of(grid.plane);
   const ImageInfo& info = patch.image->info();
   const std::array<Index, 3> strides{1, info.sizes.x, info.sizes.x * info.sizes.y};
-  const Index step = strides[axes.across];
+  const auto offset = [&](Index index, int axis) {
+    return (index - along(patch.origin, axis)) / along(patch.step, axis) * strides[axis];
+  };
+  std::vector<Index> across(columns.end);
+  for (std::size_t i = columns.first; i < columns.end; ++i) {
+    across[i] = offset(grid.columns[i], axes.across);
+  }
   const auto [slope, intercept] = info.scaling;
-  Position corner = grid.at;
-  along(corner, axes.across) = along(corner, axes.down) = 0;
-  const Index first = offset_of(corner - patch.origin, info.sizes);
+  const Position at = grid.at - patch.origin;
+  const Index first = offset_of({at.t / patch.step.t, at.c}, info.sizes) +
+                      offset(along(grid.at, axes.through), axes.through);
   with_type(info.dtype, [&]<class T>(T) {
     const T* samples = patch.image->samples<T>().data();
     for (std::size_t row = rows.first; row < rows.end; ++row) {
-      const Index start = first + grid.rows[row] * strides[axes.down];
+      const Index start = first + offset(grid.rows[row], axes.down);
       float* line = values + row * grid.columns.size();
       for (std::size_t i = columns.first; i < columns.end; ++i) {
-        line[i] = widen(samples[start + grid.columns[i] * step]) * slope + intercept;
+        line[i] = widen(samples[start + across[i]]) * slope + intercept;
       }
     }
   });
@@ -72,6 +78,20 @@ std::optional<Region> intersection(const Region& a, const Region& b) {
     return both;
   }
   return std::nullopt;
+}
+
+Region part_around(Region region, const Position& centre, Index side) {
+  for (int axis = 0; axis < 3; ++axis) {
+    Index &first = along(region.origin, axis), &length = along(region.size, axis);
+    const Index kept = std::min(side, length);
+    first = std::clamp(along(centre, axis) - kept / 2, first, first + length - kept);
+    length = kept;
+  }
+  return region;
+}
+
+Position middle_of(const Region& region) {
+  return region.origin + Position{0, 0, region.size.z / 2, region.size.y / 2, region.size.x / 2};
 }
 
 Patch patch_of(const std::shared_ptr<const Image>& whole_image) {
@@ -105,7 +125,7 @@ std::vector<float> sample(const Picture& picture, const Grid& grid) {
   };
   std::vector<Cover> covers;
   for (const Patch& patch : picture) {
-    if (!crosses(patch.valid, grid)) continue;
+    if (!crosses(patch.valid, grid) || patch.sketch_of.value_or(grid.plane) != grid.plane) continue;
     const Stretch columns = within(grid.columns, patch.valid, axes_of(grid.plane).across);
     const Stretch rows = within(grid.rows, patch.valid, axes_of(grid.plane).down);
     const bool hides_the_rest = columns.end - columns.first == grid.columns.size() &&
@@ -122,7 +142,7 @@ std::vector<float> sample(const Picture& picture, const Grid& grid) {
 
 double value_at(const Picture& picture, const Position& at) {
   for (const Patch& patch : std::views::reverse(picture)) {
-    if (contains(patch.valid, {at})) {
+    if (!patch.sketch_of && contains(patch.valid, {at})) {
       return read_values<double>(*patch.image, {at - patch.origin}).front();
     }
   }

@@ -35,6 +35,18 @@ inline double voxel_size(const ImageInfo& info, int axis) {
 
 std::optional<Region> intersection(const Region& a, const Region& b);
 
+/// At most `side` voxels along each axis of `region`, as near to `centre` as they can lie.
+Region part_around(Region region, const Position& centre, Index side);
+Position middle_of(const Region& region);
+
+/// An image in memory or on disk.
+using SourcePtr = std::shared_ptr<const Source>;
+
+/// Null for one that is on disk.
+inline std::shared_ptr<const Image> in_memory(const SourcePtr& source) {
+  return std::dynamic_pointer_cast<const Image>(source);
+}
+
 /// Values for a part of an image.
 struct Patch {
   std::shared_ptr<const Image> image;
@@ -42,6 +54,10 @@ struct Patch {
   Position origin;
   /// The part that may be shown, without the margin that it was solved with.
   Region valid;
+  /// The voxels that each sample stands for.
+  Shape step;
+  /// Where those are several, the patch is only an impression of this plane, and is never measured.
+  std::optional<Plane> sketch_of;
 };
 
 Patch patch_of(const std::shared_ptr<const Image>& whole_image);
@@ -64,6 +80,7 @@ Grid grid_over(Plane plane, const Region& region, Index limit);
 
 /// The values row by row, with NaN where no patch has one.
 std::vector<float> sample(const Picture& picture, const Grid& grid);
+/// NaN where no patch but a sketch has one.
 double value_at(const Picture& picture, const Position& at);
 
 }  // namespace quell::ui

@@ -12,6 +12,8 @@ namespace {
 constexpr double kGraceSeconds = 0.1;
 /// A solve this old shows its iterates.
 constexpr double kSlowSeconds = 0.25;
+/// Of an image on disk, a margin may not take in more than this.
+constexpr Index kMostVoxelsRead = Index{1} << 27;
 
 /// The largest ratio of lambda to its default among the channels, and at least 1.
 double relative_strength(const Order& order) {
@@ -77,7 +79,12 @@ Patch solve_part(const Order& order, const Region& region, Backend& backend, con
                  SolverCache* cache) {
   Job job = order.job();
   job.cache = cache;
+  // The limit is for whole images. A part that was cut into pieces could show no iterates.
+  job.memory_limit = 0;
   job.region = with_margin(order, region);
+  if (order.input->is_on_disk() && job.region->size.count() > kMostVoxelsRead) {
+    throw Error("With its margin this part is too large to preview; zoom in, or lower lambda.");
+  }
   if (region.size.z == 1) job.only_slice = region.origin.z;
   const auto result = order.make_result(job.region->size);
   denoise(job, *result, backend, control);
@@ -90,6 +97,7 @@ Patch solve_part(const Order& order, const Region& region, Backend& backend, con
 
 Picture peek_at(const Progress& progress, const std::vector<Region>& regions) {
   Picture patches;
+  if (!progress.peek) return patches;
   for (const Region& region : regions) {
     if (const auto part = intersection(region, progress.part)) {
       patches.push_back({std::make_shared<Image>(progress.peek(*part)), part->origin, *part});

@@ -14,7 +14,7 @@ Region with_margin(const Order& order, const Region& region);
 Patch solve_part(const Order& order, const Region& region, Backend& backend, const Control& control,
                  SolverCache* cache = nullptr);
 
-/// The present iterate on those of `regions` that the solver is at.
+/// The present iterate on those of `regions` that the solver is at. A streamed frame has none.
 Picture peek_at(const Progress& progress, const std::vector<Region>& regions);
 
 /// Keeps a picture of the visible regions up to date with the newest settings.

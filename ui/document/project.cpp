@@ -85,6 +85,7 @@ class Codec {
               {"device", run.device},
               {"report", Json::parse(to_json(report))},
               {"psnr_history", run.psnr}};
+    if (run.file) json["file"] = store(*run.file);
     if (const auto& metrics = run.metrics) {
       json["metrics"] = {{"rmse", metrics->rmse}, {"psnr", metrics->psnr}, {"ssim", metrics->ssim}};
     }
@@ -98,6 +99,7 @@ class Codec {
             .psnr = json.at("psnr_history"),
             .kept = true};
     run.report.recipe.guide = absolute(run.report.recipe.guide);
+    if (json.contains("file")) run.file = origin(json["file"]);
     if (json.contains("metrics")) {
       // JSON has only null for the infinite PSNR of a perfect result.
       const auto figure = [&](const char* key, double otherwise) {

@@ -27,10 +27,20 @@ void RunList::mark_kept(int id) {
   for (Run& run : runs_) run.kept = run.kept || run.id == id;
 }
 
+void RunList::forget_file(const std::string& path) {
+  for (Run& run : runs_) {
+    if (!run.file || run.file->path != path) continue;
+    run.file.reset();
+    run.input.reset();
+    run.result.reset();
+    run.kept = false;
+  }
+}
+
 void RunList::fit(Index budget, const Input* present, std::span<const int> spared) {
   for (Run& run : runs_) {
     if (bytes_held(present) <= budget) return;
-    if (std::ranges::count(spared, run.id) > 0) continue;
+    if (std::ranges::count(spared, run.id) > 0 || run.file) continue;
     run.input.reset();
     run.result.reset();
   }
@@ -39,9 +49,10 @@ void RunList::fit(Index budget, const Input* present, std::span<const int> spare
 Index RunList::bytes_held(const Input* present) const {
   std::set<const Image*> images;
   for (const Run& run : runs_) {
-    if (run.result) images.insert({run.result.get(), run.input->image.get()});
+    if (run.result) images.insert({in_memory(run.result).get(), in_memory(run.input->image).get()});
   }
-  if (present != nullptr) images.erase(present->image.get());
+  images.erase(nullptr);
+  if (present != nullptr) images.erase(in_memory(present->image).get());
   Index bytes = 0;
   for (const Image* image : images) bytes += image->byte_count();
   return bytes;

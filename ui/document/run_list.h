@@ -22,9 +22,11 @@ struct Run {
   PsnrCurve psnr;
   /// Exported, or saved in a project.
   bool kept = false;
-  /// Both are null once memory was needed for newer runs; the recipe brings them back.
+  /// Both are null once memory was needed for newer runs; the recipe or `file` brings them back.
   InputPtr input;
-  std::shared_ptr<const Image> result;
+  SourcePtr result;
+  /// Of a run that went straight to a file, from which its result is read.
+  std::optional<Origin> file;
 };
 
 class RunList {
@@ -38,6 +40,8 @@ class RunList {
   int put(Run run);
   void remove(int id);
   void mark_kept(int id);
+  /// For the runs whose file has been replaced.
+  void forget_file(const std::string& path);
   void clear() { *this = {}; }
 
   /// Drops the oldest images, but for those of `spared` runs, until the rest fit in `budget` bytes.

@@ -14,7 +14,7 @@ class ErrorTracker {
   explicit ErrorTracker(const Input& input) : input_(input) {}
 
   void measure(const Progress& progress) {
-    if (!input_.reference || progress.history.empty()) return;
+    if (!input_.reference || !progress.peek || progress.history.empty()) return;
     if (progress.history.back().iteration != progress.iteration) return;
     if (!clean_ || part_ != progress.part) {
       part_ = progress.part;
@@ -53,20 +53,23 @@ class ErrorTracker {
   std::map<int, Sum> sums_;
 };
 
-Run run_of(const Order& order, const Backend& backend, Report report,
-           std::shared_ptr<const Image> result) {
-  Run run{.origin = order.input->origin,
+Run run_of(const Order& order, const Backend& backend, Report report) {
+  return {.origin = order.input->origin,
           .device = backend.id(),
           .report = std::move(report),
-          .input = order.input,
-          .result = std::move(result)};
-  if (order.input->reference) run.metrics = measure_quality(*run.result, *order.input->reference);
+          .input = order.input};
+}
+
+Run holding(Run run, SourcePtr result) {
+  run.result = std::move(result);
+  if (run.input->reference) run.metrics = measure_quality(*run.result, *run.input->reference);
   return run;
 }
 
 }  // namespace
 
-Run solve_whole(const Order& order, Backend& backend, Task& task, const Audience& audience) {
+Run solve_watched(const Order& order, const Backend& backend, Task& task, const Audience& audience,
+                  const std::function<Report(const Control&)>& solve) {
   ErrorTracker errors(*order.input);
   const Stopwatch age;
   double next_picture = 0.1, watching = 0;
@@ -79,21 +82,29 @@ Run solve_whole(const Order& order, Backend& backend, Task& task, const Audience
                       {progress.history.begin(), progress.history.end()},
                       errors.curve(false),
                       progress.iteration,
-                      progress.iterations};
+                      progress.iterations,
+                      !progress.peek};
       task.post([show = audience.show, live] { show(live); });
       next_picture = age.seconds() + std::max(0.15, 10 * cost.seconds());
     }
     watching += cost.seconds();
   };
-  const auto result = order.make_result(order.input->sizes());
-  Report report = denoise(order.job(), *result, backend, {task.stop(), watch});
+  Report report = solve({task.stop(), watch});
   // Times are compared among runs, so they should not depend on what was on screen.
   Seconds& seconds = report.seconds;
   seconds.solve = std::max(seconds.solve - watching,
                            std::min(seconds.solve, seconds.compute + seconds.transfer));
-  Run run = run_of(order, backend, std::move(report), result);
+  Run run = run_of(order, backend, std::move(report));
   run.psnr = errors.curve(true);
   return run;
+}
+
+Run solve_whole(const Order& order, Backend& backend, Task& task, const Audience& audience) {
+  const auto result = order.make_result(order.input->sizes());
+  const auto solve = [&](const Control& control) {
+    return denoise(order.job(), *result, backend, control);
+  };
+  return holding(solve_watched(order, backend, task, audience, solve), result);
 }
 
 BothDevices solve_on_both(const Order& order, Backends& backends, Task& task) {
@@ -108,7 +119,8 @@ BothDevices solve_on_both(const Order& order, Backends& backends, Task& task) {
                               .speed_up = both.speed_up,
                               .compute_speed_up = both.compute_speed_up};
   const auto listed = [&](const Backend& backend, DeviceRun& run) {
-    return run_of(order, backend, run.report, std::make_shared<Image>(std::move(run.result)));
+    return holding(run_of(order, backend, run.report),
+                   std::make_shared<Image>(std::move(run.result)));
   };
   return {listed(cpu, both.cpu), listed(gpu, both.gpu), outcome};
 }

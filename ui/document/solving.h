@@ -15,6 +15,8 @@ struct Live {
   std::vector<Checkpoint> history;
   PsnrCurve psnr;
   int iteration = 0, iterations = 0;
+  /// Frames are solved in pieces, so there is no iterate to show.
+  bool is_streamed = false;
 };
 
 /// The regions on screen, which the document sets and a running solve reads.
@@ -40,6 +42,10 @@ struct Audience {
   std::function<void(const Live&)> show;
 };
 
+/// Calls `solve` with a Control that keeps the audience and the progress bar up to date.
+Run solve_watched(const Order& order, const Backend& backend, Task& task, const Audience& audience,
+                  const std::function<Report(const Control&)>& solve);
+/// With the result in memory.
 Run solve_whole(const Order& order, Backend& backend, Task& task, const Audience& audience);
 
 /// What is left of a Comparison once its two results have joined the list of runs.

@@ -33,12 +33,25 @@ void Task::report(double fraction) {
   if (since_report_.seconds() < 0.05) return;
   since_report_ = {};
   std::optional<double> left;
-  if (fraction > 0 && age_.seconds() > 0.3) left = age_.seconds() * (1 - fraction) / fraction;
+  if (fraction > done_at_start_ && age_.seconds() > 0.3) {
+    left = age_.seconds() * (1 - fraction) / (fraction - done_at_start_);
+  }
   post([&worker = worker_, fraction, left] {
     worker.activity_->fraction = fraction;
     worker.activity_->seconds_left = left;
     worker.on_change_();
   });
+}
+
+void Task::restart_clock(double done) {
+  age_ = {};
+  done_at_start_ = done;
+}
+
+void pause(const std::stop_token& stop, std::chrono::milliseconds longest) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_for(lock, stop, longest, [] { return false; });
 }
 
 Worker::Worker(Mailbox& mailbox, std::function<void()> on_change,

@@ -52,6 +52,8 @@ class Task {
   /// Runs `letter` on the document's thread, unless the work is cancelled by then.
   void post(Letter letter) const;
   void report(double fraction);
+  /// Estimates the time left from here on, where `done` is the fraction that took no time.
+  void restart_clock(double done);
 
  private:
   friend class Worker;
@@ -61,7 +63,11 @@ class Task {
   std::stop_source stop_;
   std::atomic<bool> followed_ = false;
   Stopwatch age_, since_report_;
+  double done_at_start_ = 0;
 };
+
+/// Returns after `longest`, or as soon as a stop is requested.
+void pause(const std::stop_token& stop, std::chrono::milliseconds longest);
 
 /// A thread on which the newest work wins. Its methods belong to the document's thread.
 class Worker {

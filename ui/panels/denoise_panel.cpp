@@ -159,6 +159,9 @@ QWidget* make_denoise_panel(Session& session, const Actions& actions) {
                   say(problem, qt(why.empty() ? document.preview_failure() : why));
                   cancel->setVisible(document.solving());
                 });
+  session.watch({Change::input, Change::settings}, [run, &document = session.document()] {
+    run->setText(!document.input() || document.result_fits() ? "Run" : "Run to File…");
+  });
   return panel;
 }
 

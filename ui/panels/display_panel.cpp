@@ -89,7 +89,12 @@ QString facts_of(const Input& input) {
   for (int axis = 0; axis < (info.sizes.z > 1 ? 3 : 2); ++axis) {
     spacing << figure(info.spacing[axis].value_or(NAN));
   }
-  if (info.spacing != Spacing{}) text += "\nSpacing " + spacing.join(" × ") + " " + qt(info.unit);
+  if (info.spacing != Spacing{})
+    text += "\nSpacing " + spacing.join(" × ") + " " + unit_symbol(info.unit);
+  if (input.is_on_disk()) {
+    text += "\n" + qt(format_bytes(info.sizes.count() * size_of(info.dtype))) +
+            " on disk; histogram of a sample";
+  }
   return text;
 }
 

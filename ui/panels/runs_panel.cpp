@@ -17,10 +17,11 @@ class RunsList : public QListWidget {
 
 QString summary_of(const Run& run) {
   const Report& report = run.report;
-  const auto lambda = report.recipe.parameters.find("lambda");
-  QString text = title_of(run) + ", " + duration(report.seconds.solve) + "\n";
-  if (lambda != report.recipe.parameters.end()) text += "λ " + text_of(lambda->second) + ", ";
-  text += QString("%1 iterations").arg(report.iterations);
+  QString text = title_of(run);
+  if (report.seconds.solve > 0) text += ", " + duration(report.seconds.solve);
+  Recipe as_run = report.recipe;
+  if (!run.device.empty()) as_run.set("iterations", static_cast<double>(report.iterations));
+  text += "\n" + gist_of(as_run);
   const NoiseSettings& noise = report.recipe.noise;
   QStringList remarks;
   if (noise.model != NoiseModel::gaussian) remarks << qt(name_of(noise.model));
@@ -32,18 +33,21 @@ QString summary_of(const Run& run) {
                 .arg(QString::number(metrics->psnr, 'f', 2), QString::number(metrics->ssim, 'f', 3),
                      figure(metrics->rmse, 3));
   }
+  if (run.file) return text + "\nIn " + qt(file_name(run.file->path));
   if (!run.result) text += "\nNot in memory: solved again when picked";
   return text;
 }
 
-QString details_of(const Run& run) {
-  QStringList lines{qt(run.report.device)};
-  for (const auto& [flag, values] : run.report.recipe.parameters) {
-    lines << qt(flag) + ": " + text_of(values);
+QString tip_for(const Run& run) {
+  QStringList lines{details_of(run.report.recipe)};
+  if (!run.device.empty()) {
+    lines.prepend(qt(run.report.device));
+    lines << "Last relative change: " + figure(run.report.tolerance, 2);
   }
-  lines << "Last relative change: " + figure(run.report.tolerance, 2);
   if (run.input) lines << "Input: " + qt(run.input->name);
-  lines << (run.kept ? "Exported, or saved in a project" : "Not exported yet");
+  lines << (run.file   ? "Result: " + qt(run.file->path)
+            : run.kept ? "Exported, or saved in a project"
+                       : "Not exported yet");
   return as_tip(lines.join('\n'));
 }
 
@@ -68,7 +72,7 @@ void show_runs(QListWidget* list, const Document& document) {
   for (int i = 0; i < std::ssize(runs); ++i) {
     QListWidgetItem* item = list->item(i + 1);
     item->setText(summary_of(runs[i]));
-    item->setToolTip(details_of(runs[i]));
+    item->setToolTip(tip_for(runs[i]));
     item->setIcon(swatch(colour_of(runs[i])));
     item->setData(Qt::UserRole, runs[i].id);
     if (runs[i].id == document.shown().after) current = i + 1;

@@ -198,19 +198,24 @@ void Canvas::step_slice(Plane plane, Index steps) {
 
 void Canvas::report_visible() {
   std::vector<Region> regions;
+  std::array<double, 3> pixels_per_voxel{1, 1, 1};
   for (const Pane& pane : pane_layout().panes) {
+    pixels_per_voxel[axes_of(pane.plane).across] = pane.voxel.width() * devicePixelRatioF();
+    pixels_per_voxel[axes_of(pane.plane).down] = pane.voxel.height() * devicePixelRatioF();
     if (pane.covered().isEmpty()) continue;
     const Region region = pane.region_under(
         pane.covered(), shown_channels(document_.view(), document_.input()->image->info()));
     if (std::ranges::count(regions, region) == 0) regions.push_back(region);
   }
-  document_.set_visible(regions);
+  document_.set_visible(regions, pixels_per_voxel);
 }
 
 void Canvas::report_hover() {
   const auto pane = pointer_ ? pane_at(*pointer_) : std::nullopt;
   if (!pane || !pane->covered().contains(*pointer_)) return on_hover(std::nullopt);
-  on_hover(pane->position_at(*pointer_, document_.view().cursor));
+  const Position at = pane->position_at(*pointer_, document_.view().cursor);
+  document_.point_at(at);
+  on_hover(at);
 }
 
 }  // namespace quell::ui

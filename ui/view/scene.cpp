@@ -65,9 +65,13 @@ class Scene {
     if (view_.three_planes) draw_crosshair(pane);
     if (side == Side::split) draw_divider(pane);
     if (view_.noise_area && pane.plane == Plane::xy) draw_noise_area(pane);
+    if (side != Side::before) draw_focus(pane);
     draw_selection(pane);
     if (!view_.three_planes || pane.plane == Plane::xy) draw_captions(pane, side);
     if (view_.scale_bar && &pane == &layout_.panes.front()) draw_scale_bar(pane);
+    if (document_.reading() && &pane == &layout_.panes.back()) {
+      draw_caption(painter_, pane.frame, Qt::AlignBottom | Qt::AlignHCenter, "Reading…");
+    }
     painter_.setRenderHint(QPainter::Antialiasing, false);
   }
 
@@ -158,6 +162,24 @@ class Scene {
       painter_.setPen(QColor(0x5e, 0xe0, 0x8a, is_here ? 255 : 50));
       painter_.drawRect(QRectF(pane.to_point(QPointF(origin.x, origin.y)),
                                pane.to_point(QPointF(origin.x + size.x, origin.y + size.y))));
+    }
+  }
+
+  /// Outlines what is previewed, where that is less than the pane shows.
+  void draw_focus(const Pane& pane) {
+    if (document_.shown_run() != nullptr || !document_.preview_enabled()) return;
+    if (!document_.previews_a_part()) return;
+    const auto point_of = [&, axes = axes_of(pane.plane)](const Position& at) {
+      return pane.to_point(QPointF(along(at, axes.across), along(at, axes.down)));
+    };
+    painter_.setBrush(Qt::NoBrush);
+    for (const Region& part : document_.focus()) {
+      if (plane_of(part) != pane.plane) continue;
+      const Position end = part.origin + Position{0, 0, part.size.z, part.size.y, part.size.x};
+      for (const QPen& pen : {QPen(kPlate, 1), QPen(Qt::white, 1, Qt::DashLine)}) {
+        painter_.setPen(pen);
+        painter_.drawRect(QRectF(point_of(part.origin), point_of(end)));
+      }
     }
   }
 

@@ -15,17 +15,22 @@ namespace quell::ui {
 Exporting::Exporting(Session& session, QWidget* window)
     : session_(session), document_(session.document()), window_(window) {
   session.watch({Change::activity}, [this] {
+    follow_plan();
     if (document_.solving()) return;
     const std::optional<bool> residual = std::exchange(waiting_, std::nullopt);
     if (residual && document_.shown_run() != nullptr) export_image(*residual);
   });
 }
 
+void Exporting::run() {
+  document_.result_fits() ? document_.run() : ask_where_to_run(window_, document_);
+}
+
 void Exporting::export_image(bool residual) {
   if (const Run* run = document_.shown_run()) {
     return ask_how_to_export(window_, document_, *run, residual);
   }
-  document_.run();
+  if (!document_.solving()) run();
   if (document_.solving()) waiting_ = residual;
 }
 
@@ -52,12 +57,14 @@ void Exporting::save_history() {
 
 void Exporting::save_recipe() {
   save("Save the Recipe", "recipe", {"JSON (*.json)"},
-       [json = to_json(shown_recipe())](const std::string& path) { write_file(path, json, true); });
+       [json = to_json(document_.shown_recipe())](const std::string& path) {
+         write_file(path, json, true);
+       });
 }
 
 void Exporting::copy_command() {
   const Run* run = document_.shown_run();
-  copy(command_for(run != nullptr ? *run->input : *document_.input(), shown_recipe()),
+  copy(command_for(run != nullptr ? *run->input : *document_.input(), document_.shown_recipe()),
        "the command");
 }
 
@@ -65,9 +72,11 @@ void Exporting::copy_methods_sentence() {
   copy(methods_sentence(document_.shown_run()->report), "the methods sentence");
 }
 
-Recipe Exporting::shown_recipe() const {
-  const Run* run = document_.shown_run();
-  return run != nullptr ? run->report.recipe : resolve(document_.order().job());
+void Exporting::follow_plan() {
+  const auto& plan = document_.offered_plan();
+  const bool is_asking = plan_dialog_ && plan_dialog_->isVisible();
+  if (plan && !is_asking) plan_dialog_ = ask_to_start(window_, document_, *plan);
+  if (!plan && is_asking) plan_dialog_->close();
 }
 
 void Exporting::save(const QString& title, const std::string& suffix, const QStringList& filters,

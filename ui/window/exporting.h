@@ -1,5 +1,8 @@
 #pragma once
 
+#include <QDialog>
+#include <QPointer>
+
 #include "ui/common/session.h"
 #include "ui/plots/plot.h"
 
@@ -11,6 +14,8 @@ class Exporting {
  public:
   Exporting(Session& session, QWidget* window);
 
+  /// In memory or, where the result is too large for that, to a file.
+  void run();
   /// Runs first if only a preview is on screen.
   void export_image(bool residual);
   void save_view(QWidget* view);
@@ -21,7 +26,7 @@ class Exporting {
   void copy_methods_sentence();
 
  private:
-  Recipe shown_recipe() const;
+  void follow_plan();
   void save(const QString& title, const std::string& suffix, const QStringList& filters,
             const std::function<void(const std::string&)>& write);
   void copy(const std::string& text, const std::string& what) const;
@@ -31,6 +36,7 @@ class Exporting {
   QWidget* window_;
   /// Whether the export that waits for a run is of the residual.
   std::optional<bool> waiting_;
+  QPointer<QDialog> plan_dialog_;
 };
 
 }  // namespace quell::ui

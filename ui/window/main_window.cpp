@@ -12,6 +12,7 @@
 #include "ui/common/text.h"
 #include "ui/panels/panels.h"
 #include "ui/plots/plot_panels.h"
+#include "ui/queue/queue_window.h"
 #include "ui/view/pages.h"
 #include "ui/window/status.h"
 
@@ -32,8 +33,10 @@ MainWindow::MainWindow(Session& session)
       banner_(new Banner),
       opening_(session, this),
       exporting_(session, this),
+      queue_(new QueueWindow(session, opening_, this)),
       menus_({this, session, opening_, exporting_, canvas_, convergence_, profile_,
-              [this](const QString& name) { show_panel(name); }, [this] { reset_layout(); }}) {
+              [this](const QString& name) { show_panel(name); }, [this] { reset_layout(); },
+              [this] { queue_->bring_forward(); }}) {
   const Actions actions = menus_.build();
   add_centre(actions);
   add_docks(actions);
@@ -155,15 +158,16 @@ void MainWindow::store_settings() const {
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
-  if (!may_close_ && opening_.has_unkept_work()) {
+  if (!may_close_ && (opening_.has_unkept_work() || document_.queue().running())) {
     event->ignore();
-    opening_.after_asking([this] {
+    opening_.after_asking_to_close([this] {
       may_close_ = true;
       close();
     });
     return;
   }
   store_settings();
+  queue_->close();
   std::exchange(on_closed, [] {})();
 }
 
@@ -174,14 +178,14 @@ void MainWindow::changeEvent(QEvent* event) {
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
-  if (event->mimeData()->urls().value(0).isLocalFile()) event->acceptProposedAction();
+  if (!paths_in(*event->mimeData()).empty()) event->acceptProposedAction();
 }
 
 void MainWindow::dropEvent(QDropEvent* event) {
-  const QList<QUrl> urls = event->mimeData()->urls();
-  if (urls.size() == 1) return open(urls.front().toLocalFile().toStdString());
-  session_.notify({Notice::Kind::error,
-                   "Drop one file at a time or, for the slices of a volume, their folder."});
+  const std::vector<std::string> paths = paths_in(*event->mimeData());
+  if (paths.size() == 1) return open(paths.front());
+  queue_->add(paths);
+  queue_->bring_forward();
 }
 
 void MainWindow::keyPressEvent(QKeyEvent* event) {

@@ -8,6 +8,7 @@
 namespace quell::ui {
 
 class Banner;
+class QueueWindow;
 
 class MainWindow : public QMainWindow {
  public:
@@ -43,6 +44,7 @@ class MainWindow : public QMainWindow {
   Banner* banner_;
   Opening opening_;
   Exporting exporting_;
+  QueueWindow* queue_;
   MenuBuilder menus_;
   bool may_close_ = false;
 };

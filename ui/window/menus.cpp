@@ -144,7 +144,7 @@ void MenuBuilder::add_image_menu() {
   add(menu, "add-noise", "Add &Noise…", "", has_input_,
       [this] { ask_for_noise(parts_.window, document_); });
   actions_.use_as_input = add(menu, "use-as-input", "Use Result as &Input", "", has_run_,
-                              [this] { document_.use_as_input(document_.shown().after); });
+                              [&] { opening.use_result_as_input(); });
   add(
       menu, "undo-step", "&Back to the Previous Input", "Ctrl+Z",
       [this] { return document_.can_undo_step(); }, [this] { document_.undo_step(); });
@@ -155,8 +155,11 @@ void MenuBuilder::add_run_menu() {
   const Condition can_run = [this] {
     return has_input_() && !document_.solving() && !document_.finding_lambda();
   };
-  actions_.run =
-      add(menu, "run", "&Run", "Ctrl+Return; Ctrl+Enter; F5", can_run, [this] { document_.run(); });
+  actions_.run = add(menu, "run", "&Run", "Ctrl+Return; Ctrl+Enter; F5", can_run,
+                     [this] { parts_.exporting.run(); });
+  add(menu, "run-to-file", "Run to F&ile…", "Shift+F5", can_run,
+      [this] { ask_where_to_run(parts_.window, document_); });
+  on_tool_bar(add(menu, "queue", "&Queue…", "Ctrl+B", always_, parts_.show_queue), "Queue");
   actions_.cancel = add(menu, "cancel", "&Cancel", "Esc", always_, [this] { document_.cancel(); });
   actions_.compare_devices =
       add(menu, "compare-devices", "CPU against &GPU", "Ctrl+G", can_run, [this] {

@@ -19,7 +19,7 @@ struct WindowParts {
   Plot *convergence, *profile;
   /// Brings the tab of this name to the front.
   std::function<void(const QString&)> show_panel;
-  std::function<void()> reset_layout;
+  std::function<void()> reset_layout, show_queue;
 };
 
 /// Makes actions that report their failures, and are enabled only when they can work.

@@ -1,5 +1,4 @@
 #include <QDockWidget>
-#include <QInputDialog>
 #include <QMenuBar>
 #include <QMessageBox>
 #include <QSettings>
@@ -7,13 +6,12 @@
 #include <cmath>
 
 #include "ui/common/text.h"
+#include "ui/window/dialogs.h"
 #include "ui/window/menus.h"
 #include "ui/window/theme.h"
 
 namespace quell::ui {
 namespace {
-
-constexpr double kGigabyte = 1e9;
 
 constexpr std::array<std::pair<const char*, const char*>, 13> kKeysOutsideMenus{{
     {"Wheel", "Zoom at the pointer"},
@@ -149,20 +147,9 @@ void MenuBuilder::add_settings_menu() {
 
   document_.set_memory_budget(
       QSettings().value("memory_budget", qint64{document_.memory_budget()}).toLongLong());
-  add(menu, "memory-budget", "&Memory for Results…", "", always_, [this] {
-    auto* dialog = new QInputDialog(parts_.window);
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setWindowTitle("Memory for Results");
-    dialog->setLabelText(
-        "Gigabytes. Beyond this, older results are dropped\nand solved again when picked.");
-    dialog->setDoubleRange(0, 1e5);
-    dialog->setDoubleValue(document_.memory_budget() / kGigabyte);
-    QObject::connect(dialog, &QInputDialog::doubleValueSelected, [this](double gigabytes) {
-      document_.set_memory_budget(std::llround(gigabytes * kGigabyte));
-      QSettings().setValue("memory_budget", qint64{document_.memory_budget()});
-    });
-    dialog->open();
-  });
+  document_.set_memory_limit(QSettings().value("memory_limit").toLongLong());
+  add(menu, "memory", "&Memory…", "", always_,
+      [this] { ask_for_memory(parts_.window, document_); });
   menu->addSeparator();
 
   QMenu* panels = menu->addMenu("&Panels");

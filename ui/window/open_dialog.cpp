@@ -85,7 +85,8 @@ class OpenDialog : public FormDialog {
                       "along Z, Y and X only.");
     spacing_ = add_field("Spacing", text(options.spacing), own(text(info.spacing), "x,y,z"),
                          "The size of a voxel along x, y and z, such as 0.1,0.1,0.3.");
-    unit_ = add_field("Unit", options.unit, own(info.unit, "such as µm"), "Of the spacing.");
+    unit_ = add_field("Unit", options.unit,
+                      info.unit.empty() ? "such as µm" : unit_symbol(info.unit), "Of the spacing.");
     crop_ = add_field("Crop", text(options.crop), "x0:x1,y0:y1,z0:z1",
                       "Reads only this part. Each range starts at 0 and leaves out its end.");
   }

@@ -46,6 +46,12 @@ void Opening::open_sample(const std::string& id) {
   after_asking([this, id] { document_.open_sample(id); });
 }
 
+void Opening::use_result_as_input() {
+  const Run& run = *document_.shown_run();
+  const auto use = [this, id = run.id] { document_.use_as_input(id); };
+  run.file ? after_asking(use) : use();
+}
+
 void Opening::pick_file() {
   pick_image("Open", [this](const std::string& path) { open(path); });
 }
@@ -137,6 +143,23 @@ void Opening::after_asking(const std::function<void()>& then) {
       [this, then](int answer) {
         if (answer == QMessageBox::Save) save_project(false, then);
         if (answer == QMessageBox::Discard) then();
+      },
+      Qt::QueuedConnection);
+  box->open();
+}
+
+void Opening::after_asking_to_close(const std::function<void()>& then) {
+  if (!document_.queue().running()) return after_asking(then);
+  auto* box = new QMessageBox(QMessageBox::Question, "Quell", "The queue is still running.",
+                              QMessageBox::Close | QMessageBox::Cancel, window_);
+  box->setAttribute(Qt::WA_DeleteOnClose);
+  box->setInformativeText("The files that it has finished are kept.");
+  box->button(QMessageBox::Close)->setText("Stop and Close");
+  box->setDefaultButton(QMessageBox::Cancel);
+  QObject::connect(
+      box, &QMessageBox::finished, window_,
+      [this, then](int answer) {
+        if (answer == QMessageBox::Close) after_asking(then);
       },
       Qt::QueuedConnection);
   box->open();

@@ -14,6 +14,8 @@ class Opening {
   /// An image, a folder or a project.
   void open(const std::string& path);
   void open_sample(const std::string& id);
+  /// Asks first if the result is a file, since that is opened anew.
+  void use_result_as_input();
   void pick_file();
   void pick_folder();
   void pick_file_and_options();
@@ -30,6 +32,8 @@ class Opening {
   bool has_unkept_work() const;
   /// Calls `then` at once or, if that would lose work, once the user has agreed.
   void after_asking(const std::function<void()>& then);
+  /// The same for closing the window, which also ends the queue.
+  void after_asking_to_close(const std::function<void()>& then);
 
  private:
   void pick_image(const QString& title, const std::function<void(const std::string&)>& then);

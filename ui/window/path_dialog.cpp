@@ -35,4 +35,17 @@ void ask_for_path(QWidget* parent, const QString& title, Pick pick, const QStrin
   dialog->open();
 }
 
+void ask_for_files(QWidget* parent, const QString& title, const QString& start,
+                   std::function<void(const std::vector<std::string>&)> then) {
+  auto* dialog = new QFileDialog(parent, title, start);
+  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  dialog->setFileMode(QFileDialog::ExistingFiles);
+  QObject::connect(dialog, &QFileDialog::accepted, parent, [dialog, then = std::move(then)] {
+    std::vector<std::string> paths;
+    for (const QString& path : dialog->selectedFiles()) paths.push_back(path.toStdString());
+    then(paths);
+  });
+  dialog->open();
+}
+
 }  // namespace quell::ui

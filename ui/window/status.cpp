@@ -68,7 +68,8 @@ void fill_status_bar(QStatusBar* bar, Session& session, const Actions& actions, 
   // Otherwise the bar would grow when a job starts, and the images would jump.
   bar->setMinimumHeight(stop->sizeHint().height() + 5);
   bar->addWidget(values, 1);
-  for (QWidget* widget : std::array<QWidget*, 4>{doing, progress, stop, zoom}) {
+  QLabel* queued = status_label("queue-status");
+  for (QWidget* widget : std::array<QWidget*, 5>{queued, doing, progress, stop, zoom}) {
     bar->addPermanentWidget(widget);
   }
 
@@ -77,6 +78,9 @@ void fill_status_bar(QStatusBar* bar, Session& session, const Actions& actions, 
     const double percent = 100 * canvas->pane_layout().zoom * canvas->devicePixelRatioF();
     zoom->setText(document.input() ? figure(percent, 2) + "%" : "");
   };
+  session.watch({Change::queue}, [queued, &queue = document.queue()] {
+    say(queued, queue.rows().empty() && !queue.running() ? "" : "Queue: " + qt(queue.summary()));
+  });
   session.watch({Change::activity}, [=, &document] {
     const std::optional<Activity> activity = document.activity();
     progress->setVisible(activity.has_value());

@@ -1,0 +1,118 @@
+#include "ui/queue/queue_form.h"
+
+#include <QDir>
+
+#include "ui/common/text.h"
+#include "ui/window/dialogs.h"
+
+namespace quell::ui {
+namespace {
+
+std::string folder_in(const QLineEdit* field) {
+  if (field->text().isEmpty()) return {};
+  return QDir::cleanPath(QDir(field->text()).absolutePath()).toStdString();
+}
+
+}  // namespace
+
+QueueForm::QueueForm(Session& session)
+    : document_(session.document()),
+      recipe_(plain_label("queue-recipe")),
+      same_reading_(named<QCheckBox>("queue-same-reading")),
+      overwrite_(named<QCheckBox>("queue-overwrite", "Replace finished results")),
+      folder_(named<QLineEdit>("queue-folder")),
+      watched_(named<QLineEdit>("queue-watched")),
+      format_(narrow_choice("queue-format", "Format")),
+      type_(sample_type_choice("queue-type")) {
+  format_->addItem("Each input's own");
+  for (const WritableFormat& format : writable_formats()) {
+    format_->addItem(qt(format.name),
+                     format.extensions.empty() ? "/" : qt(format.extensions.front()));
+  }
+  type_->insertItem(0, "Each input's own");
+  type_->setCurrentIndex(0);
+  same_reading_->setChecked(true);
+  overwrite_->setToolTip("Otherwise a file whose result is there already is skipped");
+  watched_->setPlaceholderText("off, or a folder whose files are taken as they finish arriving");
+  watched_->setClearButtonEnabled(true);
+
+  auto* form = new QFormLayout(this);
+  form->setContentsMargins({});
+  form->addRow("Settings", recipe_);
+  form->addRow("", same_reading_);
+  form->addRow("Results in", with_browse(folder_, "Folder for the Results"));
+  QHBoxLayout* kinds = row_of({format_, new QLabel("Type"), type_, overwrite_}, 0);
+  kinds->setStretchFactor(type_, 1);
+  form->addRow("Format", kinds);
+  form->addRow("Watch", with_browse(watched_, "Folder to Watch"));
+
+  connect(watched_, &QLineEdit::editingFinished, [this] {
+    if (!watched_->text().isEmpty()) suggest_folder_beside(folder_in(watched_) + "/any");
+  });
+  session.watch({Change::input, Change::settings, Change::runs, Change::queue}, [this] {
+    if (isVisible()) refresh();
+  });
+}
+
+QueueSettings QueueForm::settings() const {
+  QueueSettings settings{.recipe = present_recipe(),
+                         .device = document_.device(),
+                         .memory_limit = document_.memory_limit(),
+                         .folder = folder_in(folder_),
+                         .ending = format_->currentData().toString().toStdString(),
+                         .overwrite = overwrite_->isChecked(),
+                         .watched = folder_in(watched_)};
+  if (same_reading_->isChecked()) settings.read = document_.input()->origin->options;
+  if (type_->currentIndex() > 0) settings.dtype = parse_dtype(type_->currentText().toStdString());
+  return settings;
+}
+
+void QueueForm::suggest_folder_beside(const std::string& input) {
+  if (folder_->text().isEmpty()) folder_->setText(QFileInfo(qt(input)).dir().filePath("denoised"));
+}
+
+void QueueForm::showEvent(QShowEvent* /*event*/) { refresh(); }
+
+QHBoxLayout* QueueForm::with_browse(QLineEdit* folder, const QString& title) {
+  auto* browse = named<QPushButton>(folder->objectName() + "-browse", "Browse…");
+  connect(browse, &QPushButton::clicked, [this, folder, title] {
+    ask_for_path(this, title, Pick::folder, folder->text(), {}, [folder](const std::string& path) {
+      folder->setText(qt(path));
+      Q_EMIT folder->editingFinished();
+    });
+  });
+  return row_of({folder, browse}, 0);
+}
+
+Recipe QueueForm::present_recipe() const {
+  if (!document_.input()) throw Error("Open a typical file, and find settings that suit it.");
+  if (const std::string why = document_.problem(); !why.empty() && !document_.shown_run()) {
+    throw Error(why);
+  }
+  return document_.shown_recipe();
+}
+
+void QueueForm::refresh() {
+  const Queue& queue = document_.queue();
+  setEnabled(!queue.running());
+  try {
+    const QueueSettings shown = queue.running() ? queue.settings() : settings();
+    QString text =
+        qt(shown.recipe.method) + ", " + gist_of(shown.recipe) + ": the same for every file";
+    if (!queue.running()) text += ", as now set for " + qt(document_.input()->name);
+    recipe_->setText(text + ".");
+    recipe_->setToolTip(as_tip(details_of(shown.recipe)));
+  } catch (const Error& error) {
+    recipe_->setText(qt(error.what()));
+    recipe_->setToolTip({});
+  }
+  if (queue.running()) return;
+  QStringList flags;
+  if (const InputPtr& input = document_.input()) {
+    for (const std::string& word : reading_flags(input->origin->options)) flags << qt(word);
+  }
+  same_reading_->setText("Read every file with " + flags.join(' ').replace('&', "&&"));
+  same_reading_->setVisible(!flags.empty());
+}
+
+}  // namespace quell::ui

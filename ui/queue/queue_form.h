@@ -1,0 +1,37 @@
+#pragma once
+
+#include <QCheckBox>
+#include <QLineEdit>
+
+#include "ui/common/session.h"
+#include "ui/common/widgets.h"
+
+namespace quell::ui {
+
+/// What the queue does to its files, and where the results go.
+class QueueForm : public QWidget {
+ public:
+  explicit QueueForm(Session& session);
+
+  /// With the recipe that is on screen. Throws Error where there is none.
+  QueueSettings settings() const;
+  /// Proposes a folder for the results, unless there is one.
+  void suggest_folder_beside(const std::string& input);
+
+ protected:
+  void showEvent(QShowEvent* event) override;
+
+ private:
+  QHBoxLayout* with_browse(QLineEdit* folder, const QString& title);
+  /// Throws Error.
+  Recipe present_recipe() const;
+  void refresh();
+
+  Document& document_;
+  QLabel* recipe_;
+  QCheckBox *same_reading_, *overwrite_;
+  QLineEdit *folder_, *watched_;
+  QComboBox *format_, *type_;
+};
+
+}  // namespace quell::ui

@@ -1,0 +1,90 @@
+#include "ui/window/write_dialog.h"
+
+#include <QDir>
+
+#include "ui/common/text.h"
+#include "ui/window/dialogs.h"
+
+namespace quell::ui {
+
+WriteDialog::WriteDialog(QWidget* parent, const QString& title, const QString& verb,
+                         const std::string& path, ImageInfo info, const QString& own_type)
+    : FormDialog(parent, title, verb),
+      path_(named<QLineEdit>("export-path", QFileInfo(qt(path)).absoluteFilePath())),
+      info_(std::move(info)),
+      format_(narrow_choice("export-format", "Format")),
+      type_(sample_type_choice("export-type")),
+      rescale_(named<QLineEdit>("export-rescale")),
+      overwrite_(named<QCheckBox>("export-overwrite", "Replace the file that is already there")),
+      plan_(hint_label("export-plan")) {
+  for (const WritableFormat& format : writable_formats()) {
+    format_->addItem(qt(format.name),
+                     format.extensions.empty() ? "/" : qt(format.extensions.front()));
+  }
+  type_->insertItem(0, own_type);
+  type_->setCurrentIndex(0);
+  rescale_->setPlaceholderText("off, or low,high");
+  rescale_->setToolTip(as_tip("Maps these two values to the ends of an integer type's range."));
+  auto* browse = new QPushButton("Browse…");
+  browse->setAutoDefault(false);
+  form_->addRow("File", row_of({path_, browse}, 0));
+  form_->addRow("Format", format_);
+  form_->addRow("Type", type_);
+  form_->addRow("Rescale", rescale_);
+  form_->addRow(plan_);
+  form_->addRow(overwrite_);
+
+  connect(browse, &QPushButton::clicked, [this] {
+    ask_for_path(this, "Choose a File", Pick::new_file, path_->text(), {},
+                 [this](const std::string& picked) { path_->setText(qt(picked)); });
+  });
+  connect(format_, &QComboBox::activated, [this] {
+    const std::string ending = format_->currentData().toString().toStdString();
+    path_->setText(qt(suggested_path({path_->text().toStdString()}, "", ending)));
+  });
+  // Agreeing to replace one file is not agreeing to replace another.
+  connect(path_, &QLineEdit::textChanged, [this] { overwrite_->setChecked(false); });
+  connect(path_, &QLineEdit::textChanged, this, &WriteDialog::show_plan);
+  connect(rescale_, &QLineEdit::textChanged, this, &WriteDialog::show_plan);
+  connect(type_, &QComboBox::currentIndexChanged, this, &WriteDialog::show_plan);
+  show_plan();
+}
+
+void WriteDialog::apply() {
+  const std::string path = QFileInfo(path_->text()).absoluteFilePath().toStdString();
+  plan_write(path, info_, options());
+  const QFileInfo folder(QFileInfo(QDir::cleanPath(path_->text())).path());
+  if (!folder.isDir() || !folder.isWritable())
+    throw Error("Cannot write in " + folder.filePath().toStdString() + "; choose another folder.");
+  if (QFileInfo::exists(path_->text()) && !overwrite_->isChecked()) {
+    throw Error("That name is taken. Choose another, or tick Replace.");
+  }
+  write(path, options());
+}
+
+WriteOptions WriteDialog::options() const {
+  WriteOptions options{.overwrite = overwrite_->isChecked()};
+  if (type_->currentIndex() > 0) options.dtype = parse_dtype(type_->currentText().toStdString());
+  if (!rescale_->text().isEmpty()) options.rescale = parse_rescale(rescale_->text().toStdString());
+  return options;
+}
+
+void WriteDialog::show_plan() {
+  overwrite_->setVisible(QFileInfo::exists(path_->text()));
+  try {
+    const WritePlan plan = plan_write(path_->text().toStdString(), info_, options());
+    format_->setCurrentText(qt(plan.format->name));
+    QStringList lines{QString("%1, %2: about %3%4.")
+                          .arg(qt(describe(plan.info.sizes)), qt(name_of(plan.info.dtype)),
+                               qt(format_bytes(plan.bytes)),
+                               plan.compressed ? " before compression" : "")};
+    for (const std::string& note : plan.notes) lines << qt(note);
+    say(plan_, lines.join('\n'));
+    say(problem_, {});
+  } catch (const Error& error) {
+    say(plan_, {});
+    say(problem_, qt(error.what()));
+  }
+}
+
+}  // namespace quell::ui
