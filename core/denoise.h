@@ -38,6 +38,9 @@ struct Job {
   /// Bytes that the job may take on its device, and in buffers on the host; 0 allows all that is
   /// free. A job that needs more is streamed.
   Index memory_limit = 0;
+  /// Bytes of decoded data that the sources would like to keep. Up to a kCacheShare-th of
+  /// `memory_limit` is left to them.
+  Index source_cache = 0;
   /// Used if it was made for this input, guide and back end.
   SolverCache* cache = nullptr;
 };

@@ -12,6 +12,9 @@ namespace quell {
 /// So little that it is taken for granted, whatever the budget.
 constexpr Index kSmallMemory = Index{64} << 20;
 
+/// What files keep of their decoded data may take one part in so many of a budget.
+constexpr Index kCacheShare = 4;
+
 struct FreeBytes {
   void operator()(std::byte* bytes) const { std::free(bytes); }
 };

@@ -31,38 +31,76 @@ std::map<std::string, std::vector<double>> figures_of(const NoiseSettings& noise
   return figures;
 }
 
-std::vector<std::string> flags_of(const Recipe& recipe) {
-  std::vector<std::string> words{"--method", recipe.method};
-  const auto add = [&](const std::string& flag, const auto& value) {
-    words.insert(words.end(), {"--" + flag, fmt::to_string(value)});
+/// A flag and its values, of which a toggle has none.
+struct Setting {
+  std::string flag;
+  std::vector<std::string> values;
+  /// The values are names, not numbers.
+  bool is_text = false;
+};
+
+std::vector<Setting> settings_of(const Recipe& recipe) {
+  std::vector<Setting> settings;
+  const auto add_numbers = [&](const std::string& flag, const std::vector<double>& numbers) {
+    settings.push_back({flag});
+    for (const double number : numbers) settings.back().values.push_back(fmt::to_string(number));
   };
-  if (recipe.auto_lambda) add("lambda", "auto");
+  if (recipe.auto_lambda) settings.push_back({"lambda", {"auto"}, true});
   for (const auto& [flag, values] : recipe.parameters) {
     if (recipe.auto_lambda && flag == "lambda") continue;
     if (const bool* on = std::get_if<bool>(&values.front())) {
-      if (*on) words.push_back("--" + flag);
+      if (*on) settings.push_back({flag});
     } else {
-      add(flag, fmt::join(texts_of(values, to_text), ","));
+      settings.push_back(
+          {flag, texts_of(values, to_text), std::holds_alternative<std::string>(values.front())});
     }
   }
-  if (!recipe.guide.empty()) add("guide", as_path(recipe.guide));
-  if (recipe.strength != 1) add("strength", recipe.strength);
-  if (recipe.epsilon != 0) add("epsilon", recipe.epsilon);
-  if (recipe.max_error != 0) add("max-error", recipe.max_error);
-  if (recipe.check_every != 0) add("check-every", recipe.check_every);
-  if (recipe.slicewise) words.emplace_back("--slicewise");
-  if (recipe.spacing) add("spacing", fmt::join(*recipe.spacing, ","));
+  if (!recipe.guide.empty()) settings.push_back({"guide", {as_path(recipe.guide)}, true});
+  if (recipe.strength != 1) add_numbers("strength", {recipe.strength});
+  if (recipe.epsilon != 0) add_numbers("epsilon", {recipe.epsilon});
+  if (recipe.max_error != 0) add_numbers("max-error", {recipe.max_error});
+  if (recipe.check_every != 0)
+    add_numbers("check-every", {static_cast<double>(recipe.check_every)});
+  if (recipe.slicewise) settings.push_back({"slicewise"});
+  if (const auto& steps = recipe.spacing) add_numbers("spacing", {steps->begin(), steps->end()});
 
   const NoiseSettings& noise = recipe.noise;
-  if (noise.model != NoiseModel::gaussian) add("noise", name_of(noise.model));
-  for (const auto& [flag, values] : figures_of(noise)) add(flag, fmt::join(values, ","));
+  if (noise.model != NoiseModel::gaussian)
+    settings.push_back({"noise", {std::string(name_of(noise.model))}, true});
+  for (const auto& [flag, values] : figures_of(noise)) add_numbers(flag, values);
   if (noise.region) {
     const auto& [at, size] = *noise.region;
-    add("noise-region", fmt::format("{}:{},{}:{},{}:{}", at.x, at.x + size.x, at.y, at.y + size.y,
-                                    at.z, at.z + size.z));
+    settings.push_back({"noise-region"});
+    for (const Index end : {at.x, at.x + size.x, at.y, at.y + size.y, at.z, at.z + size.z})
+      settings.back().values.push_back(fmt::to_string(end));
   }
-  if (noise.despeckle) words.emplace_back("--despeckle");
+  if (noise.despeckle) settings.push_back({"despeckle"});
+  return settings;
+}
+
+std::vector<std::string> flags_of(const Recipe& recipe) {
+  std::vector<std::string> words{"--method", recipe.method};
+  for (const auto& [flag, values, is_text] : settings_of(recipe)) {
+    words.push_back("--" + flag);
+    if (flag == "noise-region") {
+      words.push_back(fmt::format("{}:{},{}:{},{}:{}", values[0], values[1], values[2], values[3],
+                                  values[4], values[5]));
+    } else if (!values.empty()) {
+      words.push_back(fmt::to_string(fmt::join(values, ",")));
+    }
+  }
   return words;
+}
+
+std::string in_python(Setting setting) {
+  // An array takes the file's place, so no text of the user's is left.
+  if (setting.flag == "guide") return "guide";
+  if (setting.values.empty()) return "True";
+  for (std::string& value : setting.values) {
+    if (setting.is_text) value = fmt::format("\"{}\"", value);
+  }
+  return setting.values.size() == 1 ? setting.values.front()
+                                    : fmt::format("({})", fmt::join(setting.values, ", "));
 }
 
 std::string in_prose(const Value& value) {
@@ -101,6 +139,21 @@ std::string as_command(const Recipe& recipe, const std::string& input, const std
     for (const std::string& word : words) line += ' ' + shell_quote(word);
   }
   return line;
+}
+
+std::string keyword_of(std::string_view flag) {
+  std::string keyword(flag);
+  std::ranges::replace(keyword, '-', '_');
+  return keyword == "lambda" ? "lambda_" : keyword;
+}
+
+std::string as_python(const Recipe& recipe, const std::string& array,
+                      const std::vector<std::string>& more_arguments) {
+  std::vector<std::string> arguments{array, fmt::format("\"{}\"", recipe.method)};
+  for (const Setting& setting : settings_of(recipe))
+    arguments.push_back(keyword_of(setting.flag) + '=' + in_python(setting));
+  arguments.insert(arguments.end(), more_arguments.begin(), more_arguments.end());
+  return fmt::format("quell.denoise(\n    {},\n)", fmt::join(arguments, ",\n    "));
 }
 
 std::string methods_sentence(const Report& report) {

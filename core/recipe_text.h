@@ -17,6 +17,13 @@ std::string shell_quote(std::string_view word);
 std::string as_command(const Recipe& recipe, const std::string& input, const std::string& output,
                        const std::vector<std::string>& more_words = {});
 
+/// Python's name for a flag: "max-error" is max_error, and "lambda" is lambda_.
+std::string keyword_of(std::string_view flag);
+
+/// The call that gives the same result from the variable `array`, and from `guide` if it needs one.
+std::string as_python(const Recipe& recipe, const std::string& array,
+                      const std::vector<std::string>& more_arguments = {});
+
 /// For a paper's methods section, with the parameters and the citation.
 std::string methods_sentence(const Report& report);
 

@@ -18,7 +18,8 @@ constexpr auto kExtensions = std::to_array<std::string_view>(
      ".map", ".map.gz", ".mrc.gz", ".rec", ".st",     ".ccp4", ".dcm", ".ima",
      ".npy", ".raw",    ".png",    ".jpg", ".jpeg",   ".bmp",  ".webp"});
 
-std::unique_ptr<Reader> open_stored(const fs::path& path, const ReadOptions& options) {
+std::unique_ptr<Reader> open_stored(const fs::path& path, const ReadOptions& options,
+                                    Index cache_limit) {
   if (options.raw) return open_raw(path, *options.raw);
   std::error_code ignored;
   if (is_pattern(path) || fs::is_directory(path, ignored))
@@ -26,7 +27,8 @@ std::unique_ptr<Reader> open_stored(const fs::path& path, const ReadOptions& opt
   if (const fs::path header = nifti_header_for(path); !header.empty()) {
     return open_nifti(begin_opening(header));
   }
-  const Opening file = begin_opening(path, options.dataset);
+  Opening file = begin_opening(path, options.dataset);
+  file.cache_limit = cache_limit;
   if (file.size == 0) refuse("it is empty");
   if (const auto layout = raw_layout_from_name(path, file.size);
       layout && lower_case(path.extension().string()) == ".raw") {
@@ -44,9 +46,10 @@ std::unique_ptr<Reader> open_stored(const fs::path& path, const ReadOptions& opt
 
 }  // namespace
 
-std::unique_ptr<ImageFile> open_image(const fs::path& path, const ReadOptions& options) {
+std::unique_ptr<ImageFile> open_image(const fs::path& path, const ReadOptions& options,
+                                      Index cache_limit) {
   return naming("read", path, [&] {
-    auto stored = open_stored(path, options);
+    auto stored = open_stored(path, options, cache_limit);
     if (!options.dataset.empty() && stored->about.dataset.empty()) {
       throw UsageError(
           fmt::format("--dataset does not apply to '{}', which holds one image.", path.string()));

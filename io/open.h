@@ -52,6 +52,8 @@ struct FileDetails {
   bool scattered_planes = false;
   /// The image takes planes from other files in the same folder too.
   bool spans_files = false;
+  /// Bytes of decoded data that the reader would like to keep, so as to decode each part once.
+  Index cache_wanted = 0;
 };
 
 class ImageFile : public Source {
@@ -59,10 +61,13 @@ class ImageFile : public Source {
   virtual const FileDetails& details() const = 0;
 };
 
+constexpr Index kLargestCache = Index{1} << 30;
+
 /// Opens a file, a folder of slices or a pattern such as "scan/slice_*.tif", reading only headers.
 /// Throws NeedsChoice, NeedsRawLayout, UsageError or Error; reading later may throw Error.
 std::unique_ptr<ImageFile> open_image(const std::filesystem::path& path,
-                                      const ReadOptions& options = {});
+                                      const ReadOptions& options = {},
+                                      Index cache_limit = kLargestCache);
 
 /// For file dialogs and folder listings: ".tif", ".nii.gz". Opening itself goes by content.
 std::span<const std::string_view> readable_extensions();

@@ -24,6 +24,14 @@ ReadOptions guide_options(const JobSettings& settings) {
   return options;
 }
 
+/// For each of the job's files. Some comes on top of the budget, as part of the program's own
+/// needs.
+Index cache_limit_for(const JobSettings& settings) {
+  if (settings.memory_limit == 0) return kLargestCache;
+  const Index files = settings.recipe.guide.empty() ? 1 : 2;
+  return std::min((settings.memory_limit / kCacheShare + kSmallMemory / 2) / files, kLargestCache);
+}
+
 }  // namespace
 
 void check_guide(const Recipe& recipe) {
@@ -37,16 +45,18 @@ void check_guide(const Recipe& recipe) {
 OpenedJob::OpenedJob(const std::filesystem::path& input, const JobSettings& settings) {
   check_guide(settings.recipe);
   origin_ = origin_of(input, settings.read);
-  input_ = open_image(input, settings.read);
+  input_ = open_image(input, settings.read, cache_limit_for(settings));
   if (const std::string& guide = settings.recipe.guide; !guide.empty()) {
     const ReadOptions options = guide_options(settings);
     origin_ += origin_of(guide, options);
-    guide_ = open_image(guide, options);
+    guide_ = open_image(guide, options, cache_limit_for(settings));
   }
   job_ = {.input = input_.get(),
           .recipe = settings.recipe,
           .guide = guide_.get(),
-          .memory_limit = settings.memory_limit};
+          .memory_limit = settings.memory_limit,
+          .source_cache =
+              input_->details().cache_wanted + (guide_ ? guide_->details().cache_wanted : 0)};
   if (settings.noise_region)
     job_.recipe.noise.region = region_of(*settings.noise_region, input_->info().sizes);
   if (settings.read.spacing != Spacing{}) {

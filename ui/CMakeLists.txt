@@ -32,6 +32,7 @@ quell_sources(quell_document jobs
   document/preview.cpp
   document/project.cpp
   document/run_list.cpp
+  document/scripts.cpp
   document/solving.cpp
   document/sweep.cpp
   document/view_state.cpp

@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "core/method.h"
 #include "core/recipe_json.h"
+#include "core/recipe_text.h"
 
 namespace nb = nanobind;
 
@@ -162,12 +163,6 @@ std::map<std::string, Setter, std::less<>> setters_by_keyword() {
 }
 
 }  // namespace
-
-std::string keyword_of(std::string_view flag) {
-  std::string keyword(flag);
-  std::ranges::replace(keyword, '-', '_');
-  return keyword == "lambda" ? "lambda_" : keyword;
-}
 
 std::string with_keywords(std::string_view message) {
   std::string text;

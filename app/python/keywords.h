@@ -12,8 +12,6 @@
 // A recipe's flags as Python's keywords.
 namespace quell::python {
 
-/// "max-error" is max_error, and "lambda" is lambda_.
-std::string keyword_of(std::string_view flag);
 /// The message with a keyword for each --flag.
 std::string with_keywords(std::string_view message);
 

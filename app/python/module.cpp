@@ -12,6 +12,7 @@
 #include "app/python/resident.h"
 #include "core/method.h"
 #include "core/recipe_json.h"
+#include "core/recipe_text.h"
 
 namespace nb = nanobind;
 

@@ -52,6 +52,7 @@ Cutter::Cutter(const Job& job, const Plan& plan, const ChannelGroup& group, DTyp
     : group_(group),
       backend_(backend),
       budget_(budget),
+      source_cache_(job.source_cache),
       ranks_(ranks),
       program_(stencil::program_for(group.problem)),
       frames_(plan.frames_in(plan.region)),
@@ -193,11 +194,14 @@ Fit Cutter::fit(const Cut& cut) const {
 }
 
 void Cutter::refuse(Index least, Index scratch_wanted) const {
-  std::string text = fmt::format(
-      "{} needs at least {} of memory on {} for this image, but only {} is {}",
-      group_.problem.method, format_bytes(least), backend_.id(),
-      format_bytes(std::min(budget_.device, budget_.host)), budget_.is_given ? "allowed" : "free");
-  if (budget_.is_given) text += fmt::format("; give --memory {} or more", flag_value(least));
+  const bool is_given = budget_.given > 0;
+  if (is_given) least += std::min(source_cache_, divide_up(least, kCacheShare - 1));
+  std::string text =
+      fmt::format("{} needs at least {} of memory on {} for this image, but only {} is {}",
+                  group_.problem.method, format_bytes(least), backend_.id(),
+                  format_bytes(is_given ? budget_.given : std::min(budget_.device, budget_.host)),
+                  is_given ? "allowed" : "free");
+  if (is_given) text += fmt::format("; give --memory {} or more", flag_value(least));
   if (scratch_wanted > 0 && budget_.scratch > 0) {
     text += fmt::format(", or make room for {} of scratch where there is {}",
                         format_bytes(scratch_wanted), format_bytes(budget_.scratch));

@@ -27,8 +27,8 @@ struct Budget {
   Index device = 0, host = 0;
   /// For the whole team.
   Index scratch = 0;
-  /// Whether --memory set it, rather than what is free.
-  bool is_given = false;
+  /// The --memory that set it, or 0 where what is free did.
+  Index given = 0;
 };
 
 /// How a channel group is cut. A resumed run must cut it as the first attempt did.
@@ -80,6 +80,7 @@ class Cutter {
   const ChannelGroup& group_;
   Backend& backend_;
   Budget budget_;
+  Index source_cache_;
   int ranks_;
   stencil::Program program_;
   Index frames_, planes_, rows_, columns_;

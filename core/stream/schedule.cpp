@@ -16,10 +16,18 @@ constexpr Index kManyFrames = 32;
 constexpr Index kMostRows = Index{1} << 30;
 constexpr Ledger::Key kCutsKey{-1};
 
+Index limit_on_host(const Job& job) {
+  return job.memory_limit - std::min(job.source_cache, job.memory_limit / kCacheShare);
+}
+
+Index limit_on_device(const Job& job, const Backend& backend) {
+  return backend.uses_host_memory() ? limit_on_host(job) : job.memory_limit;
+}
+
 Index allowed_on_device(const Job& job, const Backend& backend, Index wanted) {
   // Asking for the free memory takes longer than a small solve.
   const Index free = wanted <= kSmallMemory ? wanted : backend.free_memory();
-  return job.memory_limit > 0 ? std::min(job.memory_limit, free) : free;
+  return job.memory_limit > 0 ? std::min(limit_on_device(job, backend), free) : free;
 }
 
 /// Everything that decides the result's bits, as far as it can be told without reading it all.
@@ -77,9 +85,9 @@ Budget budget_for(const Job& job, const Backend& backend, const Team& team) {
   const Index device =
       backend.uses_host_memory() ? host : backend.free_memory() / 10 * 9 / team.on_device;
   if (job.memory_limit == 0) return {device, host};
-  return {.device = std::min(device, job.memory_limit),
-          .host = std::min(host, job.memory_limit),
-          .is_given = job.memory_limit <= std::min(device, host)};
+  return {.device = std::min(device, limit_on_device(job, backend)),
+          .host = std::min(host, limit_on_host(job)),
+          .given = job.memory_limit <= std::min(device, host) ? job.memory_limit : 0};
 }
 
 Index frame_memory(const Plan& plan, const Backend& backend) {

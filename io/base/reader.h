@@ -28,6 +28,7 @@ struct Opening {
   Index size = 0;
   /// ReadOptions::dataset.
   std::string dataset;
+  Index cache_limit = kLargestCache;
 };
 
 /// For formats that are a header and one dense array.

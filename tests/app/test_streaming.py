@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 import tifffile
@@ -78,6 +79,17 @@ def test_every_format_gets_the_same_bytes(ending: str) -> None:
     assert len(files[1]) == (70 if ending == "/" else 1)
     for whole, streamed in zip(*files, strict=True):
         assert streamed.read_bytes() == whole.read_bytes()
+
+
+def test_the_least_budget_leaves_room_for_a_cache_of_chunks(volume: np.ndarray) -> None:
+    with h5py.File("in.h5", "w") as file:
+        file.create_dataset("data", data=volume, chunks=(16, 16, 16), compression="gzip")
+    job = ["out.tif", "--iterations", 3, "--device", "cpu"]
+    least = least_memory("denoise", "in.h5", *job)
+    assert least > least_memory("denoise", "in.npy", *job)
+    quell("denoise", "in.h5", *job, "--memory", f"{least}K")
+    quell("denoise", "in.npy", "whole.tif", *job[1:])
+    np.testing.assert_array_equal(tifffile.imread("out.tif"), tifffile.imread("whole.tif"))
 
 
 @pytest.mark.parametrize("ending", [".tif", ".png"])

@@ -37,6 +37,8 @@ set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/moc_window_test.cpp PROP
 quell_build_quickly(window_tests)
 target_link_libraries(window_tests PRIVATE window_driver)
 add_dependencies(window_tests quell)
+target_compile_definitions(window_tests PRIVATE
+  QUELL_MODULE_PYTHON="$<$<BOOL:${QUELL_PYTHON_MODULE}>:${Python_EXECUTABLE}>")
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS window_test.h)
 file(READ window_test.h header)

@@ -106,6 +106,33 @@ void WindowTest::copies_a_command_that_gives_the_same_file() {
   QCOMPARE(values_in(folder_ / "it's $a;b_denoised.tif"), values_in(folder_ / "from_window.tif"));
 }
 
+void WindowTest::copies_python_that_gives_the_same_values() {
+  const QString python = QUELL_MODULE_PYTHON;
+  if (python.isEmpty()) QSKIP("The Python module was not built.");
+  open_blocks({.sizes = {1, 2, 4, 30, 36}, .dtype = DType::uint16, .spacing = {1, 1, 2.5}},
+              "in.tif");
+  user_->run();
+  user_->menu("use-as-input");
+  user_->settle();
+  user_->choose("method", "ndf");
+  user_->type("lambda-field", "3 / 5");
+  user_->run();
+  user_->menu("export");
+  user_->type("export-path", QString::fromStdString(folder_ / "out.tif"));
+  user_->click("dialog-accept");
+  user_->settle();
+
+  user_->menu("copy-python");
+  const QString script =
+      "import sys, tifffile\nimage, wanted = map(tifffile.imread, sys.argv[1:])\n" +
+      QApplication::clipboard()->text() +
+      "assert result.dtype == wanted.dtype and (result == wanted).all()\n";
+  qputenv("PYTHONPATH", QCoreApplication::applicationDirPath().toLocal8Bit() + "/../python");
+  QCOMPARE(QProcess::execute(python, {"-Bc", script, QString::fromStdString(folder_ / "in.tif"),
+                                      QString::fromStdString(folder_ / "out.tif")}),
+           0);
+}
+
 void WindowTest::reopens_a_project() {
   open_blocks({.sizes = {1, 1, 6, 30, 30}});
   user_->choose("method", "tgv");

@@ -1,5 +1,6 @@
 #include "io/atomic_file.h"
 #include "tests/ui/document_fixture.h"
+#include "ui/document/scripts.h"
 
 namespace quell::ui {
 
@@ -93,6 +94,36 @@ TEST(CommandFor, RepeatsHowTheFileWasReadAndQuotesItsName) {
   EXPECT_EQ(command_for({.origin = std::make_shared<Origin>(origin)}, {}),
             R"(quell denoise '/data/it'\''s $HOME.h5' '/data/it'\''s $HOME_denoised.h5')"
             " --method fgp-tv --dataset '/a b' --crop 0:8,0:8,0:2");
+}
+
+TEST(PythonFor, DescribesTheArrayAndNamesEverySetting) {
+  const ImageInfo info{.sizes = {.z = 3, .y = 4, .x = 5}, .spacing = {0.5, 0.5, 2}};
+  const Input input{.origin = std::make_shared<Origin>(),
+                    .image = std::make_shared<Image>(info),
+                    .details = {.format = "NIfTI-1", .axes = "ZYX"}};
+  Recipe recipe;
+  recipe.method = "fgp-dtv";
+  recipe.parameters = {{"lambda", {2.5}}, {"nonneg", {true}}, {"norm", {std::string("aniso")}}};
+  recipe.guide = "a\"\nb.tif";
+  recipe.max_error = 1e-5;
+  recipe.noise.region = Region{{.y = 1}, {.z = 3, .y = 2, .x = 4}};
+  EXPECT_EQ(python_for(input, recipe), R"(import quell
+
+# image is an array of shape (5, 4, 3).
+# guide is an array on the same grid.
+result = quell.denoise(
+    image,
+    "fgp-dtv",
+    lambda_=2.5,
+    nonneg=True,
+    norm="aniso",
+    guide=guide,
+    max_error=1e-05,
+    spacing=(0.5, 0.5, 2),
+    noise_region=(0, 4, 1, 3, 0, 3),
+    axes="XYZ",
+)
+)");
 }
 
 TEST(SuggestedPath, KeepsAWritableEndingAndReplacesAnyOther) {

@@ -56,6 +56,7 @@ class WindowTest : public QObject {
   void exports_in_every_format();
   void saves_pictures_plots_history_and_recipe();
   void copies_a_command_that_gives_the_same_file();
+  void copies_python_that_gives_the_same_values();
   void reopens_a_project();
   void asks_before_opening_another_file_mid_run();
   void asks_before_closing_mid_run();

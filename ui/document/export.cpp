@@ -1,12 +1,9 @@
 #include "ui/document/export.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <filesystem>
 
 #include "core/recipe_json.h"
-#include "core/recipe_text.h"
 #include "ui/document/worker.h"
 
 namespace quell::ui {
@@ -32,13 +29,6 @@ class Residual final : public Source {
   const Run& run_;
   ImageInfo info_;
 };
-
-/// The input's own where that keeps its header, and otherwise one that holds floats and axes.
-std::string ending_between_passes(const Origin& origin) {
-  const std::string own = writable_extension(origin.path);
-  const std::string_view format = own.empty() ? "" : format_for(origin.path).id;
-  return format == "nifti" || format == "mrc" || format == "ome-tiff" ? own : ".tif";
-}
 
 }  // namespace
 
@@ -67,53 +57,6 @@ std::string suggested_path(const Origin& origin, const std::string& suffix, std:
       own.empty() ? input.stem().string() : name.substr(0, name.size() - own.size());
   if (extension.empty()) extension = own.empty() ? ".tif" : own;
   return input.parent_path() / (stem + (suffix.empty() ? "" : "_") + suffix + extension);
-}
-
-std::vector<std::string> reading_flags(const ReadOptions& options) {
-  std::vector<std::string> words;
-  const auto add = [&](const char* flag, const std::string& value) {
-    if (!value.empty()) words.insert(words.end(), {flag, value});
-  };
-  add("--dataset", options.dataset);
-  add("--axes", options.axes);
-  if (options.raw) add("--raw", to_text(*options.raw));
-  if (options.spacing != Spacing{}) add("--spacing", to_text(options.spacing));
-  add("--unit", options.unit);
-  if (options.crop != Crop{}) add("--crop", to_text(options.crop));
-  return words;
-}
-
-std::string command_for(const Input& opened, const Recipe& recipe) {
-  const Origin& origin = *opened.origin;
-  std::string lines, input = origin.path;
-  ReadOptions options = origin.options;
-  // A recipe's own spacing wins, and takes the same flag.
-  if (recipe.spacing) options.spacing = {};
-  std::vector<std::string> flags = reading_flags(options);
-  int passes = 0;
-  for (const Step& step : origin.steps) {
-    if (const auto* noise = std::get_if<AddedNoise>(&step)) {
-      if (!input.empty()) {
-        throw Error(
-            "The command line cannot add noise to a file, so no command gives this result.");
-      }
-      input = suggested_path(origin, "noisy");
-      lines +=
-          fmt::format("quell sample {} {} --noise {} --sigma {} --seed {}\n",
-                      shell_quote(origin.sample), shell_quote(input),
-                      noise_kind_names()[static_cast<int>(noise->kind)], noise->sigma, noise->seed);
-    } else if (const auto* applied = std::get_if<Applied>(&step)) {
-      const std::string output =
-          suggested_path(origin, fmt::format("pass{}", ++passes), ending_between_passes(origin));
-      flags.insert(flags.end(), {"--dtype", "float32"});
-      lines += as_command(applied->recipe, input, output, flags) + "\n";
-      input = output;
-      flags.clear();
-    }
-  }
-  if (passes > 0 && opened.stored.scaling == Scaling{})
-    flags = {"--dtype", std::string(name_of(opened.stored.dtype))};
-  return lines + as_command(recipe, input, suggested_path(origin, "denoised"), flags);
 }
 
 }  // namespace quell::ui

@@ -22,10 +22,4 @@ std::vector<std::string> export_run(const Run& run, const Export& wanted, Task& 
 std::string suggested_path(const Origin& origin, const std::string& suffix,
                            std::string extension = {});
 
-/// As the command line takes them: {"--axes", "ZYX"}.
-std::vector<std::string> reading_flags(const ReadOptions& options);
-
-/// The shell lines that make the same result, with any that make the input.
-std::string command_for(const Input& opened, const Recipe& recipe);
-
 }  // namespace quell::ui

@@ -3,6 +3,7 @@
 #include <QDir>
 
 #include "ui/common/text.h"
+#include "ui/document/scripts.h"
 #include "ui/window/dialogs.h"
 
 namespace quell::ui {

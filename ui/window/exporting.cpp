@@ -8,6 +8,7 @@
 #include "core/recipe_text.h"
 #include "io/atomic_file.h"
 #include "ui/common/text.h"
+#include "ui/document/scripts.h"
 #include "ui/window/dialogs.h"
 
 namespace quell::ui {
@@ -63,13 +64,20 @@ void Exporting::save_recipe() {
 }
 
 void Exporting::copy_command() {
-  const Run* run = document_.shown_run();
-  copy(command_for(run != nullptr ? *run->input : *document_.input(), document_.shown_recipe()),
-       "the command");
+  copy(command_for(shown_input(), document_.shown_recipe()), "the command");
+}
+
+void Exporting::copy_python() {
+  copy(python_for(shown_input(), document_.shown_recipe()), "the Python call");
 }
 
 void Exporting::copy_methods_sentence() {
   copy(methods_sentence(document_.shown_run()->report), "the methods sentence");
+}
+
+const Input& Exporting::shown_input() const {
+  const Run* run = document_.shown_run();
+  return run != nullptr ? *run->input : *document_.input();
 }
 
 void Exporting::follow_plan() {

@@ -23,9 +23,11 @@ class Exporting {
   void save_history();
   void save_recipe();
   void copy_command();
+  void copy_python();
   void copy_methods_sentence();
 
  private:
+  const Input& shown_input() const;
   void follow_plan();
   void save(const QString& title, const std::string& suffix, const QStringList& filters,
             const std::function<void(const std::string&)>& write);

@@ -126,6 +126,8 @@ void MenuBuilder::add_export_entries(QMenu* menu) {
   add(more, "export-recipe", "R&ecipe…", "", has_input_, [&] { exporting.save_recipe(); });
   actions_.copy_command = add(menu, "copy-command", "&Copy as Command", "Ctrl+Shift+C", has_input_,
                               [&] { exporting.copy_command(); });
+  add(menu, "copy-python", "Copy as P&ython", "Ctrl+Shift+P", has_input_,
+      [&] { exporting.copy_python(); });
   add(menu, "copy-methods", "Copy &Methods Sentence", "", has_run_,
       [&] { exporting.copy_methods_sentence(); });
 }

@@ -9,8 +9,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr Index kLargestCache = Index{1} << 30;
-
 /// Follows NeXus's chain of "default" attributes to a signal; empty where it ends without one.
 std::string default_signal(hid_t file) {
   std::string path = "/";
@@ -176,7 +174,7 @@ void find_dataset(hid_t file, const Opening& opening, const std::vector<Link>& l
       about.choices[choose(opening.path, "data sets", about.choices, wanted, preferred)].name;
 }
 
-Id open_dataset(hid_t file, FileDetails& about) {
+Id open_dataset(hid_t file, Index cache_limit, FileDetails& about) {
   const std::string name = printable(about.dataset);
   Id dataset = open_object(file, about.dataset);
   if (!dataset.is_valid()) {
@@ -216,7 +214,8 @@ Id open_dataset(hid_t file, FileDetails& about) {
                     chunks - static_cast<Index>(written), chunks, name));
   }
   // With room for all the chunks under a plane, reading plane by plane decodes each once.
-  const Index cached = std::clamp<Index>(kLargestCache / chunk_bytes, 1, under_a_plane);
+  about.cache_wanted = std::min(under_a_plane, kLargestCache / chunk_bytes) * chunk_bytes;
+  const Index cached = std::clamp<Index>(cache_limit / chunk_bytes, 1, under_a_plane);
   const Id access = owned(H5Pcreate(H5P_DATASET_ACCESS));
   check(H5Pset_chunk_cache(access, std::min<Index>(64 * cached, 1 << 22) + 9, cached * chunk_bytes,
                            0));

@@ -22,7 +22,7 @@ void find_dataset(hid_t file, const Opening& opening, const std::vector<Link>& l
 /// Whether the data set is what its NeXus group is meant to show.
 bool is_signal(hid_t file, const std::string& path);
 /// Refuses a data set that cannot be read whole, and notes one that holds fill values.
-Id open_dataset(hid_t file, FileDetails& about);
+Id open_dataset(hid_t file, Index cache_limit, FileDetails& about);
 
 /// Axes, spacing and the rest, from the conventions of NeXus, Fiji, ilastik and Quell.
 ImageInfo describe_dataset(hid_t file, const std::string& path, hid_t dataset);

@@ -13,7 +13,7 @@ class Hdf5Reader final : public Reader {
     file_ = open_file(opening.path);
     const std::vector<Link> links = all_links(file_);
     find_dataset(file_, opening, links, about);
-    dataset_ = open_dataset(file_, about);
+    dataset_ = open_dataset(file_, opening.cache_limit, about);
     image = describe_dataset(file_, about.dataset, dataset_);
     const bool is_nexus = is_signal(file_, about.dataset);
     about.format = is_nexus ? "NeXus" : "HDF5";

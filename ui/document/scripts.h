@@ -1,0 +1,16 @@
+#pragma once
+
+#include "ui/document/input.h"
+
+namespace quell::ui {
+
+/// As the command line takes them: {"--axes", "ZYX"}.
+std::vector<std::string> reading_flags(const ReadOptions& options);
+
+/// The shell lines that make the same result, with any that make the input.
+std::string command_for(const Input& opened, const Recipe& recipe);
+
+/// The Python lines that make the same `result` from an array `image`, which a comment describes.
+std::string python_for(const Input& opened, const Recipe& recipe);
+
+}  // namespace quell::ui
