@@ -136,7 +136,7 @@ void Driver::answer(const QString& button) {
 }
 
 void Driver::open(const std::string& path) {
-  menu("open");
+  menu(std::filesystem::is_directory(path) ? "open-folder" : "open");
   give_path(path);
   settle();
 }

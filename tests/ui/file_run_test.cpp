@@ -8,7 +8,7 @@ class FileRunTest : public DocumentTest {
 
   void SetUp() override {
     document.set_memory_limit(kTightLimit);
-    open(noisy_blocks({.sizes = {1, 1, 128, 60, 64}}));
+    open(noisy_blocks({.sizes = {1, 1, 136, 60, 64}}));
     ASSERT_TRUE(document.input()->is_on_disk());
   }
   StreamPlan plan_of(const FileTarget& target) {
