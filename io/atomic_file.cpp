@@ -91,6 +91,8 @@ void AtomicFile::commit(std::string_view contents) {
 void AtomicFile::commit_from(const fs::path& finished) {
   std::error_code ignored;
   fs::permissions(finished, fs::status(temporary_, ignored).permissions(), ignored);
+  // Before a rename that replaces a file, ext4 would write all the data out.
+  fs::remove(temporary_, ignored);
   if (std::rename(finished.c_str(), temporary_.c_str()) != 0) fail(named_, errno);
   commit();
 }

@@ -5,6 +5,7 @@
 #include "app/python/glance.h"
 #include "core/array.h"
 #include "core/auto_lambda.h"
+#include "core/image.h"
 #include "core/resolve.h"
 #include "core/solver.h"
 #include "core/stopwatch.h"
@@ -15,6 +16,7 @@ namespace {
 
 /// Up to this many voxels, only memory can keep a frame from being solved whole.
 constexpr Index kModestVoxels = Index{1} << 30;
+constexpr Index kVoxelsFetched = Index{1} << 20;
 
 /// Takes it that there is room, since asking the GPU costs more than a small solve.
 class Unmetered final : public Backend {
@@ -59,6 +61,12 @@ Report solve(const Job& job, Images& images, Backend& backend, const Control& co
   return denoise(job, images.output, backend, control);
 }
 
+/// A survey reads many small blocks, so a small image is fetched in one piece.
+Survey survey_of(const Source& image, const std::optional<Region>& noise_region = {}) {
+  const bool is_small = image.info().sizes.count() <= kVoxelsFetched;
+  return is_small ? survey(load(image), noise_region) : survey(image, noise_region);
+}
+
 std::optional<Report> solve_at_a_glance(Job job, Images& images, Backend& backend,
                                         const Control& control) {
   job.survey = glance(images.input);
@@ -77,7 +85,8 @@ Report denoise_resident(Job job, Images& images, Backend& backend, const Control
     if (auto report = solve_at_a_glance(job, images, backend, control)) return *std::move(report);
   }
   const Stopwatch watch;
-  job = surveyed(std::move(job));
+  job.survey = survey_of(images.input, job.recipe.noise.region);
+  if (images.guide) job.guide_survey = survey_of(*images.guide);
   if (!job.recipe.auto_lambda) return solve(job, images, backend, control);
 
   // The search reads crops on the host, so it must end before views are offered.

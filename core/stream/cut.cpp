@@ -16,6 +16,9 @@ namespace {
 // Rough figures, which rank cuts and give the estimate. No result depends on them.
 constexpr double kDiskBytesPerSecond = 1e9, kCopyBytesPerSecond = 1e10;
 constexpr double kPassSeconds = 2e-5, kStepSeconds = 3e-4, kPieceSeconds = 3e-3;
+/// The quicker of solver and disk counts this much, or a disk that is faster than assumed would
+/// find a solver that had been slowed down to match.
+constexpr double kUnhidden = 0.25;
 
 /// What the widest device pads its rows to.
 constexpr Index kRowMultiple = 16;
@@ -110,8 +113,8 @@ Fit Cutter::assess(const Cut& cut, Index step) const {
       moved / kCopyBytesPerSecond + steps * (passes * kPassSeconds + kStepSeconds) + kPieceSeconds;
   const double disk = moved / kDiskBytesPerSecond;
   // The first step's reading and the last one's writing overlap nothing.
-  const double piece =
-      std::max(solving, disk) + std::min(solving, disk) * real(step) / real(planes);
+  const double piece = std::max(solving, disk) +
+                       std::min(solving, disk) * (kUnhidden + real(step) / real(planes));
   fit.seconds = piece * rounds * real(frames_ * divide_up<Index>(cut.pieces(), ranks_));
   return fit;
 }

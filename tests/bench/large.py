@@ -34,6 +34,8 @@ def write_volume(path: Path, shape: tuple[int, int, int], dtype: str) -> None:
         np.lib.format.write_array_header_1_0(file, header)
         for z in range(depth):
             file.write(planes[z % PERIOD].data)
+        # Or the disk would still be busy with it during the timings.
+        os.fsync(file)
 
 
 def timed(*words: object) -> tuple[float, int]:
@@ -58,9 +60,10 @@ def measure(options: argparse.Namespace, shape: tuple[int, int, int]) -> dict[st
 
     copying, _ = timed("dd", f"if={source}", f"of={other}", "bs=16M", "status=none")
     other.unlink()
+    print(f"Copied in {copying:.1f} s.", flush=True)
     streaming, resident = timed(*denoise, result, *flags, *budget)
 
-    # The last planes in memory: beyond the method's reach, the cut does not show.
+    # The last planes in memory: beyond the method's reach, the crop shows only in the rounding.
     depth = min(shape[0], options.reference_planes)
     timed(*denoise, other, *flags, "--crop", f":,:,{shape[0] - depth}:", "--report", report)
     kept = depth if depth == shape[0] else max(depth - 2 * options.iterations, 1)
