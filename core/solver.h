@@ -57,7 +57,10 @@ class Solver {
   /// As measure(), but without Program::finish, which needs the sums of the whole frame.
   std::vector<stencil::Tally<double>> measure_part();
   /// Gives every voxel a finite value.
-  void clear() { executor_->clear(); }
+  void clear() {
+    executor_->heed(problem_.stop);
+    executor_->clear();
+  }
   /// Moves `kept` to the window's start.
   void slide(stencil::Span kept);
   void load_state(int field, Index first, Index count, const std::byte* floats);

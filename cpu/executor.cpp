@@ -91,6 +91,7 @@ class CpuExecutor final : public Executor {
     constexpr Index kShare = Index{1} << 19;
     const Index count = layout_.bytes() / Index{sizeof(float)};
     parallel_for(divide_up(count, kShare), machine_.threads, [&](Index block, int /*thread*/) {
+      if (stop_.stop_requested()) return;
       std::fill_n(memory() + block * kShare, std::min(kShare, count - block * kShare), 0.0F);
     });
   }
@@ -100,6 +101,7 @@ class CpuExecutor final : public Executor {
     const Index lanes = divide_up<Index>(std::min(from, count), kBlockVoxels);
     parallel_for(lanes * layout_.program.field_count(), machine_.threads,
                  [&](Index item, int /*thread*/) {
+                   if (stop_.stop_requested()) return;
                    float* field = memory() + layout_.field_offset(static_cast<int>(item / lanes));
                    const Index first = item % lanes * kBlockVoxels,
                                length = std::min<Index>(kBlockVoxels, from - first);

@@ -14,7 +14,7 @@ namespace quell {
 namespace {
 
 // Rough figures, which rank cuts and give the estimate. No result depends on them.
-constexpr double kDiskBytesPerSecond = 1e9, kCopyBytesPerSecond = 1e10;
+constexpr double kDiskBytesPerSecond = 1e9, kCopyBytesPerSecond = 1e10, kFreshBytesPerSecond = 1e9;
 constexpr double kPassSeconds = 2e-5, kStepSeconds = 3e-4, kPieceSeconds = 3e-3;
 /// The quicker of solver and disk counts this much, or a disk that is faster than assumed would
 /// find a solver that had been slowed down to match.
@@ -113,9 +113,11 @@ Fit Cutter::assess(const Cut& cut, Index step) const {
       moved / kCopyBytesPerSecond + steps * (passes * kPassSeconds + kStepSeconds) + kPieceSeconds;
   const double disk = moved / kDiskBytesPerSecond;
   // The first step's reading and the last one's writing overlap nothing.
-  const double piece = std::max(solving, disk) +
-                       std::min(solving, disk) * (kUnhidden + real(step) / real(planes));
-  fit.seconds = piece * rounds * real(frames_ * divide_up<Index>(cut.pieces(), ranks_));
+  const double piece =
+      std::max(solving, disk) + std::min(solving, disk) * (kUnhidden + real(step) / real(planes));
+  const Index fresh = backend_.uses_host_memory() ? fit.device_bytes : 0;
+  fit.seconds = (piece + real(fresh) / kFreshBytesPerSecond) * rounds *
+                real(frames_ * divide_up<Index>(cut.pieces(), ranks_));
   return fit;
 }
 

@@ -41,9 +41,12 @@ QWidget* make_convergence_panel(Session& session, Plot* plot) {
   const auto refresh = [=, &document = session.document()] {
     const Run* run = document.runs().find(document.shown().after);
     const double epsilon = (run != nullptr ? run->report.recipe : document.recipe()).epsilon;
-    plot->show_charts(convergence_charts(courses_of(document, plot->palette().text().color()),
-                                         by_time->isChecked(), epsilon),
-                      "Press Run to solve the whole image and see it converge.");
+    plot->show_charts(
+        convergence_charts(courses_of(document, plot->palette().text().color()),
+                           by_time->isChecked(), epsilon),
+        document.solving()
+            ? "Waiting for the first checkpoint. A streamed run has one after each round."
+            : "Press Run to solve the whole image and see it converge.");
   };
   QObject::connect(by_time, &QRadioButton::toggled, refresh);
   session.watch({Change::runs, Change::live, Change::settings}, refresh);
