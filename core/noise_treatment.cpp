@@ -161,6 +161,9 @@ void RestoringSink::restore(const Region& plane,
       });
     }
     Image stored(band.size, output_.info().dtype);
+    // As narrow_result() does.
+    if (size_of(stored.info().dtype) < Index{sizeof(float)})
+      change_usable(std::span(values), [](double value) { return static_cast<float>(value); });
     tally_.losses += convert(reinterpret_cast<const std::byte*>(values.data()), kDoubles,
                              stored.data(), encoding_of(output_.info()), band.size.count());
     tally_.specks += input_.take_specks(band);

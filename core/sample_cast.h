@@ -73,4 +73,12 @@ QUELL_SHARED T narrow(double value, bool& clipped) {
   }
 }
 
+/// Results reach types narrower than a float by way of one. An export from the window, which holds
+/// floats, is then rounded as the command line's result is.
+template <class T>
+QUELL_SHARED T narrow_result(double value, bool& clipped) {
+  if constexpr (sizeof(T) < sizeof(float)) value = static_cast<float>(value);
+  return narrow<T>(value, clipped);
+}
+
 }  // namespace quell

@@ -56,7 +56,7 @@ Index encode(const float* values, const Scaling& scaling, std::byte* samples, DT
     Index total = 0;
     for (Index i = 0; i < count; ++i) {
       bool clipped = false;
-      typed[i] = narrow<T>(values[i] * slope + intercept, clipped);
+      typed[i] = narrow_result<T>(values[i] * slope + intercept, clipped);
       total += clipped ? 1 : 0;
     }
     return total;

@@ -38,7 +38,7 @@ __global__ void encode(const ConvertArguments arguments) {
   if (i < arguments.count) {
     const double value =
         *voxel_of(arguments, i) * arguments.scaling.slope + arguments.scaling.intercept;
-    reinterpret_cast<T*>(arguments.samples)[i] = narrow<T>(value, clipped);
+    reinterpret_cast<T*>(arguments.samples)[i] = narrow_result<T>(value, clipped);
   }
   count_losses(clipped, arguments.losses);
 }

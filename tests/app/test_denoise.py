@@ -85,6 +85,13 @@ def test_the_type_is_kept_unless_another_is_asked_for(noisy: np.ndarray) -> None
     assert report["clipped"] == np.count_nonzero(np.rint(exact) < 0) > 0
 
 
+@pytest.mark.parametrize("noise", ["gaussian", "rician"])
+def test_integers_are_the_rounded_floats(noisy: np.ndarray, noise: str, device: str) -> None:
+    stored, flags = np.rint(1000 * noisy + 60000).astype(np.uint16), ["--noise", noise]
+    floats, _ = denoise(stored, *flags, "--device", device, "--dtype", "float32")
+    np.testing.assert_array_equal(denoise(stored, *flags, "--device", device)[0], np.rint(floats))
+
+
 def test_a_stack_keeps_its_axes_and_spacing() -> None:
     stack = np.random.default_rng(1).poisson(50, (4, 2, 24, 32)).astype(np.uint16)
     metadata = {"axes": "ZCYX", "spacing": 0.3, "unit": "um"}

@@ -34,8 +34,6 @@ def write_volume(path: Path, shape: tuple[int, int, int], dtype: str) -> None:
         np.lib.format.write_array_header_1_0(file, header)
         for z in range(depth):
             file.write(planes[z % PERIOD].data)
-        # Or the disk would still be busy with it during the timings.
-        os.fsync(file)
 
 
 def timed(*words: object) -> tuple[float, int]:
@@ -48,6 +46,14 @@ def timed(*words: object) -> tuple[float, int]:
     return time.perf_counter() - start, usage.ru_maxrss * 1024
 
 
+def timed_from_disk(source: Path, *words: object) -> float:
+    """With nothing in the page cache at the start, and all on the disk at the end."""
+    os.sync()
+    with source.open("rb") as file:
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    return timed(*words)[0] + timed("sync")[0]
+
+
 def measure(options: argparse.Namespace, shape: tuple[int, int, int]) -> dict[str, object]:
     source, result, other, report = (
         options.folder / name for name in ("in.npy", "out.npy", "other.npy", "report.json")
@@ -58,10 +64,15 @@ def measure(options: argparse.Namespace, shape: tuple[int, int, int]) -> dict[st
     denoise, budget = [options.bin / "quell", "denoise", source], ["--memory", options.memory]
     work = int(np.prod(shape)) * options.iterations
 
-    copying, _ = timed("dd", f"if={source}", f"of={other}", "bs=16M", "status=none")
+    copy = ["dd", f"if={source}", f"of={other}", "bs=16M", "status=none"]
+    copying_from_disk = timed_from_disk(source, *copy)
     other.unlink()
-    print(f"Copied in {copying:.1f} s.", flush=True)
-    streaming, resident = timed(*denoise, result, *flags, *budget)
+    streaming_from_disk = timed_from_disk(source, *denoise, other, *flags, *budget)
+    other.unlink()
+    copying, _ = timed(*copy)
+    other.unlink()
+    streaming, resident = timed(*denoise, result, *flags, *budget, "--report", report)
+    parts = json.loads(report.read_text())["seconds"]
 
     # The last planes in memory: beyond the method's reach, the crop shows only in the rounding.
     depth = min(shape[0], options.reference_planes)
@@ -74,10 +85,12 @@ def measure(options: argparse.Namespace, shape: tuple[int, int, int]) -> dict[st
     figures = {
         "size": "x".join(map(str, reversed(shape))),
         "seconds": streaming,
+        "of which": parts,
         "billion voxel-iterations a second": work / streaming / 1e9,
         "seconds at the rate in memory": in_memory,
         "seconds to copy the file": copying,
-        "share of the slower": max(in_memory, copying) / streaming,
+        "seconds from disk to disk": streaming_from_disk,
+        "seconds to copy from disk to disk": copying_from_disk,
         "peak resident MB": resident / 1e6,
         "largest difference from memory": float(np.abs(ends[0] - ends[1]).max()),
     }
