@@ -48,6 +48,7 @@ void Document::browse() {
   const std::vector<SourcePtr> sources = browsed_sources();
   if (sources.empty()) return browser_.clear();
   std::vector<Sight> sights;
+  sights.reserve(visible_.size());
   for (const Region& region : visible_) sights.push_back(sight_of(region, pixels_per_voxel_));
   const auto add_exact = [&](const std::vector<Region>& regions) {
     for (const Region& region : regions) {
