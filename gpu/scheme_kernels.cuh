@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gpu/march_kernel.cuh"
+#include "gpu/measure_kernel.cuh"
 #include "gpu/shapes.h"
 #include "gpu/sweep_kernel.cuh"
 
