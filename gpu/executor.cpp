@@ -13,7 +13,6 @@ using stencil::Sweep;
 using Tally = stencil::Tally<double>;
 
 constexpr int kConvertThreads = 256;
-constexpr int kMeasureLead = 4;
 
 /// Depends on the frame's size alone, so that sums over the blocks repeat exactly.
 SweepArguments blocks_for(const stencil::Grid& grid, int run) {
@@ -93,7 +92,6 @@ class GpuExecutor final : public Executor {
     const bool is_mailed = bytes <= Desk::kMailboxBytes;
     auto* totals = reinterpret_cast<Tally*>(is_mailed ? desk_->mailbox.get() : tallies_.get());
     SweepArguments blocks = measure_blocks(sweep.grid);
-    blocks.lead = kMeasureLead;
     blocks.tallies = reinterpret_cast<Tally*>(tallies_.get()) + grid_.frames;
     launch_sweep(kernels_.measure, blocks, sweep, coefficients);
     launch(fold_kernel(), grid_.frames, {kSweepColumns, kSweepRows}, 0, stream(),

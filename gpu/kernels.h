@@ -48,8 +48,6 @@ struct SweepArguments {
   stencil::PackedCoefficients coefficients;
   /// The voxels that one thread visits, along z, so that it finds its last plane in the cache.
   int run = 1;
-  /// How many planes ahead a measurement prefetches.
-  int lead = 0;
   /// A frame's blocks along x, y and z. In 2D a block's rows of threads follow each other along z.
   int blocks[3]{};
   /// A measurement leaves one for each block.

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "gpu/march_kernel.cuh"
-#include "gpu/measure_kernel.cuh"
 #include "gpu/shapes.h"
 #include "gpu/sweep_kernel.cuh"
 

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "gpu/kernels.h"
+#include "gpu/block_fold.cuh"
 
 namespace quell::gpu {
 
 /// One voxel, straight from the fields in memory. One beyond the image is stood in for by the
-/// nearest. It is known to have `kRoom` neighbours on every side, which spares the border's rules.
-template <class Scheme, int kRoom = 0>
+/// nearest.
+template <class Scheme>
 struct SweepAt {
   using V = float;
   using Offset = stencil::Offset;
@@ -27,8 +27,8 @@ struct SweepAt {
 #pragma unroll
     for (int axis = 0; axis < 3; ++axis) {
       const int i = voxel.along[axis], d = shift.along[axis];
-      const int within = d < 0 ? max(d, -i) : min(d, sweep.grid.size[axis] - 1 - i);
-      index += (::abs(d) <= kRoom ? d : within) * stride(axis);
+      if (d != 0)
+        index += (d < 0 ? max(d, -i) : min(d, sweep.grid.size[axis] - 1 - i)) * stride(axis);
     }
     return index;
   }
@@ -50,7 +50,6 @@ struct SweepAt {
 
   __device__ __forceinline__ V weight(int axis, int direction) const {
     const int along = stencil::grid_axis<kAxes>(axis);
-    if (::abs(shift.along[along]) < kRoom) return sweep.grid.weight[along];
     return stencil::link_weight(Scheme::kBorder, sweep.grid.weight[along],
                                 voxel.along[along] + shift.along[along], direction,
                                 sweep.grid.size[along]);
@@ -99,50 +98,31 @@ struct SweepAt {
   }
 };
 
-/// The voxels that one thread visits: a run of planes at one x and y.
-template <class Scheme>
-struct Column {
-  static constexpr bool kIsFlat = Scheme::kAxes == 2;
-
-  const stencil::Sweep& sweep;
-  int x, y;
-  stencil::Span planes;
-  /// Of the voxel in the first plane.
-  Index start;
-
-  /// It is empty from column `end` on.
-  __device__ __forceinline__ Column(const SweepArguments& arguments, int end)
-      : sweep(arguments.sweep) {
-    const stencil::Grid& grid = sweep.grid;
-    unsigned block[3], frame = blockIdx.x;
+/// Calls `visit(at)` for each of this thread's voxels that lies before column `end`.
+template <class Scheme, class Visit>
+__device__ __forceinline__ void visit_voxels(const SweepArguments& arguments, int end,
+                                             Visit visit) {
+  const stencil::Grid& grid = arguments.sweep.grid;
+  unsigned block[3], frame = blockIdx.x;
 #pragma unroll
-    for (int axis = 0; axis < 3; ++axis) {
-      block[axis] = frame % arguments.blocks[axis];
-      frame /= arguments.blocks[axis];
-    }
-    x = block[0] * kSweepColumns + threadIdx.x;
-    y = kIsFlat ? 0 : grid.rows.first + block[1] * kSweepRows + threadIdx.y;
-    const int first = grid.planes.first +
-                      (kIsFlat ? block[2] * kSweepRows + threadIdx.y : block[2]) * arguments.run;
-    planes = {first,
-              x < end && y < grid.rows.end ? min(first + arguments.run, grid.planes.end) : first};
-    start = frame * grid.frame_stride() + first * grid.plane_stride() + Index{y} * grid.pitch + x;
+  for (int axis = 0; axis < 3; ++axis) {
+    block[axis] = frame % arguments.blocks[axis];
+    frame /= arguments.blocks[axis];
   }
-
-  __device__ __forceinline__ bool has_room(int room) const {
-    const auto fits = [&](int axis, int first, int end) {
-      return first >= room && end + room <= sweep.grid.size[axis];
-    };
-    return fits(0, x, x + 1) && (kIsFlat || fits(1, y, y + 1)) && fits(2, planes.first, planes.end);
-  }
-
-  template <int kRoom = 0, class Visit>
-  __device__ __forceinline__ void visit(Visit visit) const {
-    SweepAt<Scheme, kRoom> at{sweep, {{x, y, planes.first}}, {}, start};
+  constexpr bool kIsFlat = Scheme::kAxes == 2;
+  const int x = block[0] * kSweepColumns + threadIdx.x,
+            y = kIsFlat ? 0 : grid.rows.first + block[1] * kSweepRows + threadIdx.y;
+  const int first = grid.planes.first +
+                    (kIsFlat ? block[2] * kSweepRows + threadIdx.y : block[2]) * arguments.run;
+  if (x >= end || y >= grid.rows.end) return;
+  Index here =
+      frame * grid.frame_stride() + first * grid.plane_stride() + Index{y} * grid.pitch + x;
 #pragma unroll 1
-    for (int& z = at.voxel.along[2]; z < planes.end; ++z, at.here += at.stride(2)) visit(at);
+  for (int z = first; z < min(first + arguments.run, grid.planes.end);
+       ++z, here += grid.plane_stride()) {
+    visit(SweepAt<Scheme>{arguments.sweep, {{x, y, z}}, {}, here});
   }
-};
+}
 
 template <class Scheme>
 __device__ __forceinline__ const auto& coefficients_of(const SweepArguments& arguments) {
@@ -152,9 +132,20 @@ __device__ __forceinline__ const auto& coefficients_of(const SweepArguments& arg
 template <class Scheme, class Stage>
 __global__ __launch_bounds__(kSweepColumns* kSweepRows) void sweep(
     const __grid_constant__ SweepArguments arguments) {
-  Column<Scheme>(arguments, arguments.sweep.grid.pitch).visit([&](const auto& at) {
+  visit_voxels<Scheme>(arguments, arguments.sweep.grid.pitch, [&](const auto& at) {
     Stage::apply(at, coefficients_of<Scheme>(arguments));
   });
+}
+
+template <class Scheme>
+__global__ __launch_bounds__(kSweepColumns* kSweepRows) void measure(
+    const __grid_constant__ SweepArguments arguments) {
+  stencil::Tally<double> tally;
+  visit_voxels<Scheme>(arguments, arguments.sweep.grid.size[0], [&](const auto& at) {
+    Scheme::measure(at, coefficients_of<Scheme>(arguments), tally);
+  });
+  tally = fold_block(tally);
+  if (threadIdx.x == 0 && threadIdx.y == 0) arguments.tallies[blockIdx.x] = tally;
 }
 
 }  // namespace quell::gpu

@@ -110,7 +110,6 @@ struct CurvatureFlow : Flow<Axes> {
   template <class At, class V>
   QUELL_SHARED static void measure(const At& at, const Coefficients& k, Tally<V>& tally) {
     typename At::V slope2 = 0.0F, bends = 0.0F;
-    QUELL_UNROLL
     for (int a = 0; a < Axes; ++a) {
       const auto forward = mirrored_slopes(at, U, a).forward;
       slope2 = fma(forward, forward, slope2);

@@ -90,31 +90,6 @@ TEST_P(Checkpoints, TheEnergyIsThatOfTheResult) {
   EXPECT_NEAR(diffused.report.history.back().energy.value() / both, 0.5, 1e-5);
 }
 
-// The GPU measures whole warps that are clear of the border in a way of their own, and only the
-// wide image has any.
-TEST_P(Checkpoints, AreTheSameForAWideImageAndItsTranspose) {
-  for (const Shape& wide : {Shape{.y = 14, .x = 70}, Shape{.z = 14, .y = 6, .x = 70}}) {
-    const Image input = noisy_image(wide);
-    const std::vector<double> values = values_of(input);
-    const Shape narrow{.z = wide.z, .y = wide.x, .x = wide.y};
-    std::vector<double> turned(values.size());
-    for (Index i = 0; i < narrow.count(); ++i) {
-      const Position at = position_of(i, narrow);
-      turned[i] = values[(at.z * wide.y + at.x) * wide.x + at.y];
-    }
-    for (Recipe recipe : every_scheme(2)) {
-      recipe.noise.sigma = {0.08};
-      const Checkpoint one = solve(backend(), input, recipe).report.history.back(),
-                       other =
-                           solve(backend(), image_of(narrow, turned), recipe).report.history.back();
-      EXPECT_NEAR(other.change / one.change, 1, 1e-4) << label_of(recipe, wide);
-      EXPECT_NEAR(other.energy.value_or(1) / one.energy.value_or(1), 1, 1e-4)
-          << label_of(recipe, wide);
-      EXPECT_NEAR(other.gap.value_or(1) / one.gap.value_or(1), 1, 1e-4) << label_of(recipe, wide);
-    }
-  }
-}
-
 TEST_P(Checkpoints, NdfNeverRaisesItsEnergy) {
   const Image input = noisy_image(kPlane);
   for (Recipe recipe : every_scheme(12)) {
