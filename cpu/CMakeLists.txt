@@ -17,6 +17,10 @@ function(quell_instruction_set isa name arch)
   # GCC 12 sees uninitialised values inside its own AVX-512 intrinsics (GCC bug 105593).
   target_compile_options(quell_cpu_${isa} PRIVATE -O3 -fno-trapping-math -fno-math-errno ${ARGN}
                          $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-uninitialized>)
+  if(QUELL_SANITIZE)
+    # Instrumented, the kernels take three times as long to build at -O3.
+    target_compile_options(quell_cpu_${isa} PRIVATE -O1)
+  endif()
   target_sources(quell_cpu PRIVATE $<TARGET_OBJECTS:quell_cpu_${isa}>)
 endfunction()
 
