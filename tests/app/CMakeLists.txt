@@ -6,6 +6,8 @@ foreach(topic batch cases commands denoise failures mpi noise streaming)
            COMMAND ${QUELL_PYTHON} -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py)
   set_tests_properties(command_line.${topic} PROPERTIES ENVIRONMENT QUELL=$<TARGET_FILE:quell>)
 endforeach()
+# Open MPI leaks from components that it has unloaded, which no suppression can name.
+set_property(TEST command_line.mpi APPEND PROPERTY ENVIRONMENT LSAN_OPTIONS=detect_leaks=0)
 if(NOT TARGET quell-mpi)
   set_tests_properties(command_line.mpi PROPERTIES DISABLED ON)
 endif()
