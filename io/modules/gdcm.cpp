@@ -1,17 +1,42 @@
 #include "io/modules/gdcm.h"
 
 #include <gdcmImage.h>
+#include <gdcmJPEG2000Codec.h>
+#include <gdcmJPEGCodec.h>
+#include <gdcmJPEGLSCodec.h>
 #include <gdcmSequenceOfFragments.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <sstream>
 #include <string>
 
 namespace quell::io {
 namespace {
 
 constexpr unsigned kPatienceSeconds = 120;
+
+/// GDCM decodes into a buffer of the size that the image states, whatever the stream holds.
+bool describes(const gdcm::Image& image, const std::string& stream) {
+  gdcm::JPEGCodec jpeg;
+  gdcm::JPEGLSCodec jpeg_ls;
+  gdcm::JPEG2000Codec jpeg_2000;
+  const gdcm::PixelFormat& stated = image.GetPixelFormat();
+  for (gdcm::ImageCodec* codec : std::array<gdcm::ImageCodec*, 3>{&jpeg, &jpeg_ls, &jpeg_2000}) {
+    gdcm::TransferSyntax syntax = image.GetTransferSyntax();
+    if (!codec->CanDecode(syntax)) continue;
+    std::istringstream bytes(stream);
+    codec->SetPixelFormat(stated);
+    if (!codec->GetHeaderInfo(bytes, syntax)) return false;
+    const gdcm::PixelFormat& coded = codec->GetPixelFormat();
+    return codec->GetDimensions()[0] == image.GetDimension(0) &&
+           codec->GetDimensions()[1] == image.GetDimension(1) &&
+           coded.GetSamplesPerPixel() == stated.GetSamplesPerPixel() &&
+           coded.GetPixelSize() == stated.GetPixelSize();
+  }
+  return false;
+}
 
 bool decode(const GdcmRequest& request, const std::string& stream, std::string& samples) {
   gdcm::Fragment fragment;
@@ -31,6 +56,7 @@ bool decode(const GdcmRequest& request, const std::string& stream, std::string& 
   image.SetPhotometricInterpretation(
       gdcm::PhotometricInterpretation::GetPIType(request.photometric.data()));
   image.SetTransferSyntax(gdcm::TransferSyntax::GetTSType(request.transfer_syntax.data()));
+  if (!describes(image, stream)) return false;
   image.SetDataElement(pixels);
   samples.resize(request.decoded_length());
   // Decoding may correct the image's description by the stream's, which then is another image.

@@ -135,7 +135,26 @@ def test_frames_that_gdcm_decodes_and_damaged_ones(kind: str, syntax: uid.UID) -
     for damaged in (whole[:40], whole[:-400] + whole[-2:], bytes(100)):
         save_compressed([damaged], frames, syntax)
         assert "damaged" in refusal("a.dcm")
-    save_compressed([whole], frames[:, :20], syntax)
+
+
+@pytest.mark.parametrize(
+    ("kind", "syntax"), [("JPEG", uid.JPEGBaseline8Bit), ("JPEG2000", uid.JPEG2000Lossless)]
+)
+@pytest.mark.parametrize("shape", [(31, 40), (33, 40), (32, 39), (32, 41), (40, 32), (32, 40, 3)])
+def test_a_frame_that_contradicts_its_header(
+    kind: str, syntax: uid.UID, shape: tuple[int, ...]
+) -> None:
+    stream = io.BytesIO()
+    Image.fromarray(noise(shape, "uint8")).save(stream, kind, no_jp2=True)
+    save_compressed([stream.getvalue()], noise((32, 40), "uint8"), syntax)
+    assert "damaged" in refusal("a.dcm")
+
+
+@pytest.mark.parametrize(("coded", "stated"), [("uint8", "uint16"), ("uint16", "uint8")])
+def test_a_frame_of_another_depth_than_its_header(coded: str, stated: str) -> None:
+    stream = io.BytesIO()
+    Image.fromarray(noise((32, 40), coded)).save(stream, "JPEG2000", no_jp2=True)
+    save_compressed([stream.getvalue()], noise((32, 40), stated), uid.JPEG2000Lossless)
     assert "damaged" in refusal("a.dcm")
 
 

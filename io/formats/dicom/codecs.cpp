@@ -79,7 +79,9 @@ class GdcmProcess {
       std::string samples(frame.decoded_length(), first);
       if (receive_all(socket_, samples.data() + 1, samples.size() - 1)) return samples;
     }
-    refuse("its compressed pixel data are damaged, or of a kind that GDCM does not decode");
+    refuse(
+        "its compressed pixel data are damaged, contradict its header, or are of a kind that GDCM "
+        "does not decode");
   }
 
  private:
