@@ -6,6 +6,9 @@ foreach(topic batch cases commands denoise failures mpi noise streaming)
            COMMAND ${QUELL_PYTHON} -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py)
   set_tests_properties(command_line.${topic} PROPERTIES ENVIRONMENT QUELL=$<TARGET_FILE:quell>)
 endforeach()
+
+add_library(early_thread MODULE early_thread.cpp)
+set_property(TEST command_line.failures APPEND PROPERTY ENVIRONMENT EARLY_THREAD=$<TARGET_FILE:early_thread>)
 # Open MPI leaks from components that it has unloaded, which no suppression can name.
 set_property(TEST command_line.mpi APPEND PROPERTY ENVIRONMENT LSAN_OPTIONS=detect_leaks=0)
 if(NOT TARGET quell-mpi)

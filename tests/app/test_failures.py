@@ -159,7 +159,11 @@ def test_a_disk_that_fills_up_keeps_the_old_file(name: str) -> None:
 
 
 @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
-def test_an_interruption(interruption: signal.Signals) -> None:
+@pytest.mark.parametrize("preload", ["", os.environ.get("EARLY_THREAD", "")], ids=["", "early"])
+def test_an_interruption(
+    interruption: signal.Signals, preload: str, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setenv("LD_PRELOAD", preload)
     before = contents()
     with running(QUELL, *DENOISE, "--iterations", 1000000000) as process:
         while len(os.listdir()) < len(before) + 2 and process.poll() is None:
