@@ -1,3 +1,4 @@
+#include <fstream>
 #include <map>
 
 #include "io/base/metadata.h"
@@ -35,6 +36,8 @@ class Hdf5Writer final : public Writer {
     // Attributes over 64 kB need the format of version 1.8.
     check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_LATEST));
     file_ = owned(H5Fcreate(writing.path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access));
+    // ext4 flushes a truncated file when it is next closed, so let that be while it is empty.
+    std::ifstream(writing.path).close();
     const std::string old_path(entry(info_, kSourceDataset));
     if (const auto source = entry(info_, kSourceFile); !source.empty()) {
       copy_around(naming("read", source, [&] { return open_file(source); }), old_path);
