@@ -1,4 +1,5 @@
 #include <cmath>
+#include <future>
 
 #include "core/sample_cast.h"
 #include "io/formats/formats.h"
@@ -191,10 +192,14 @@ class MrcWriter final : public ArrayWriter {
                                  starting_header(writing.info).big_endian)) {}
 
   void write(const Region& region, const std::byte* samples) override {
-    with_type(info_.dtype, [&]<class T>(T) {
-      statistics_.add(reinterpret_cast<const T*>(samples), region.size.count());
+    // The statistics take nearly as long as the writing, so a large region has both at once.
+    const Index count = region.size.count();
+    auto counting = std::async(count > 1 << 18 ? std::launch::async : std::launch::deferred, [&] {
+      with_type(info_.dtype,
+                [&]<class T>(T) { statistics_.add(reinterpret_cast<const T*>(samples), count); });
     });
     ArrayWriter::write(region, samples);
+    counting.get();
   }
 
   void finish(const std::string& recipe) override {
