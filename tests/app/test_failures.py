@@ -11,10 +11,11 @@ import numpy as np
 import pytest
 import tifffile
 from PIL import Image
-from program import QUELL, attempt, running
+from program import QUELL, ROOT, attempt, running
 
 FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130
 DENOISE = ["denoise", "in.npy", "out.tif", "--report", "report.json", "--quiet"]
+EARLY_THREAD = os.environ.get("EARLY_THREAD", str(ROOT / "build/tests/app/libearly_thread.so"))
 
 
 @pytest.fixture(autouse=True)
@@ -159,7 +160,7 @@ def test_a_disk_that_fills_up_keeps_the_old_file(name: str) -> None:
 
 
 @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
-@pytest.mark.parametrize("preload", ["", os.environ.get("EARLY_THREAD", "")], ids=["", "early"])
+@pytest.mark.parametrize("preload", ["", EARLY_THREAD], ids=["", "early"])
 def test_an_interruption(
     interruption: signal.Signals, preload: str, monkeypatch: pytest.MonkeyPatch
 ) -> None:
