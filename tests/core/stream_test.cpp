@@ -34,11 +34,11 @@ class Notebook : public Workspace {
   }
   void record(const std::string& entry) override {
     const std::scoped_lock lock(mutex_);
+    if (before_record) before_record();
     journal_.push_back(entry);
-    if (on_record) on_record();
   }
 
-  std::function<void()> on_record;
+  std::function<void()> before_record;
 
  private:
   std::mutex mutex_;
@@ -112,6 +112,40 @@ Solved share(Backend& backend, Job job, int ranks) {
   }
   for (const auto& report : reports) report.wait();
   return {values_of(output), reports[0].get()};
+}
+
+/// The solver runs ahead of the journal, so it may finish before a stop reaches it. A journal that
+/// fails ends the run at the same entry every time.
+enum class Ending { stop, failure };
+
+struct Resumed : Solved {
+  /// For each run, the share of the work that earlier ones had done.
+  std::vector<double> done_before;
+};
+
+/// Ends each run after three entries in its journal, and resumes it.
+Resumed solve_in_short_runs(Backend& backend, const Job& job, Ending ending) {
+  Image output(job.input->info().sizes, DType::float32);
+  Notebook notebook;
+  for (std::vector<double> done;;) {
+    std::stop_source stop;
+    notebook.before_record = [&, left = 3]() mutable {
+      if (ending == Ending::stop && left == 1) stop.request_stop();
+      if (ending == Ending::failure && left == 0) throw Cancelled();
+      --left;
+    };
+    try {
+      const Report report =
+          denoise(job, output, backend,
+                  {.stop = stop.get_token(),
+                   .on_plan = [&](const StreamPlan& plan) { done.push_back(plan.done); },
+                   .workspace = &notebook});
+      return {{values_of(output), report}, done};
+    } catch (const Cancelled&) {
+      if (done.size() > 1 && done.back() <= done[done.size() - 2])
+        throw Error("A run kept none of its work.");
+    }
+  }
 }
 
 /// Equal bit for bit, NaN included.
@@ -271,27 +305,14 @@ TEST_P(Stream, ARunThatIsStoppedAgainAndAgainEndsTheSame) {
     Job job{&input, recipe_of("fgp-tv", {{"iterations", 12.0}})};
     const Solved whole = solve(backend(), job);
     job.memory_limit = 4 * least_budget(backend(), job);
-    Image output(sizes, DType::float32);
-    Notebook notebook;
-    std::optional<Report> report;
-    std::vector<double> done;
-    while (!report) {
-      std::stop_source stop;
-      notebook.on_record = [&, left = 3]() mutable {
-        if (--left == 0) stop.request_stop();
-      };
-      try {
-        report = denoise(job, output, backend(),
-                         {.stop = stop.get_token(),
-                          .on_plan = [&](const StreamPlan& plan) { done.push_back(plan.done); },
-                          .workspace = &notebook});
-      } catch (const Cancelled&) {
-        ASSERT_TRUE(done.size() < 2 || done.back() > done[done.size() - 2]);
+    for (const Ending ending : {Ending::stop, Ending::failure}) {
+      const Resumed resumed = solve_in_short_runs(backend(), job, ending);
+      EXPECT_TRUE(same_bits(resumed, whole));
+      expect_same_figures(resumed.report, whole.report);
+      if (ending == Ending::failure) {
+        EXPECT_GT(resumed.done_before.size(), 2);
       }
     }
-    EXPECT_GT(done.size(), 2);
-    EXPECT_TRUE(same_bits({values_of(output)}, whole));
-    expect_same_figures(*report, whole.report);
   }
 }
 
