@@ -22,6 +22,8 @@ void send_mouse(QWidget& widget, QEvent::Type type, QPointF at, Qt::MouseButton 
 }  // namespace
 
 Driver::Driver(std::shared_ptr<Devices> devices) : bench(std::move(devices)) {
+  // That platform's screen is so small that the tool bar would fold its last buttons away.
+  if (QApplication::platformName() == "offscreen") window.resize(1560, 980);
   window.show();
   if (!QTest::qWaitForWindowExposed(&window)) throw Error("The window did not appear.");
   settle();
