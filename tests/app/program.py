@@ -29,11 +29,12 @@ def quell(*words: object) -> subprocess.CompletedProcess[str]:
 
 
 @contextlib.contextmanager
-def running(*words: object) -> Iterator[subprocess.Popen[str]]:
+def running(*words: object, **environment: str) -> Iterator[subprocess.Popen[str]]:
     with subprocess.Popen(
         list(map(str, words)),
         stderr=subprocess.PIPE,
         text=True,
+        env=os.environ | environment,
         # A background job would otherwise hand on its deafness to Ctrl+C.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:

@@ -7,7 +7,6 @@ import re
 import resource
 import signal
 import subprocess
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,10 +14,13 @@ import h5py
 import numpy as np
 import pytest
 import tifffile
-from program import QUELL, attempt, every_method, noisy_volume, quell, read_json, running
+from program import QUELL, ROOT, attempt, every_method, noisy_volume, quell, read_json, running
 
 LONG_JOB = ["denoise", "in.npy", "out.tif", "--iterations", 60, "--memory", "600K"]
 WORK_FOLDER = Path("out.tif.partial")
+PAUSE_IN_JOURNAL = os.environ.get(
+    "PAUSE_IN_JOURNAL", str(ROOT / "build/tests/app/libpause_in_journal.so")
+)
 
 
 @pytest.fixture(autouse=True)
@@ -36,11 +38,9 @@ def least_memory(*words: object) -> int:
 
 @contextlib.contextmanager
 def under_way(*words: object) -> Iterator[subprocess.Popen[str]]:
-    """A run that has recorded some of its work."""
-    with running(QUELL, *words) as process:
-        while sum(path.stat().st_size for path in Path().glob("*.partial/journal-*")) < 2000:
-            assert process.poll() is None, process.stderr.read()
-            time.sleep(0.002)
+    """A run that has recorded some of its work, and waits for SIGCONT."""
+    with running(QUELL, *words, LD_PRELOAD=PAUSE_IN_JOURNAL) as process:
+        assert os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1]), process.stderr.read()
         yield process
 
 
@@ -123,6 +123,7 @@ def test_a_report_with_epsilon_replays_under_any_budget() -> None:
 def test_an_interrupted_run_is_resumed(ending: signal.Signals) -> None:
     with under_way(*LONG_JOB) as process:
         process.send_signal(ending)
+        process.send_signal(signal.SIGCONT)
         said = process.communicate(timeout=60)[1]
     assert ending == signal.SIGKILL or (process.returncode == 130 and "--resume" in said)
     expect_resume_to_finish(*LONG_JOB)
@@ -131,6 +132,7 @@ def test_an_interrupted_run_is_resumed(ending: signal.Signals) -> None:
 def test_a_disk_that_fills_up_loses_no_work() -> None:
     with under_way(*LONG_JOB) as process:
         resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (1000, 1000))
+        process.send_signal(signal.SIGCONT)
         said = process.communicate(timeout=60)[1]
     assert process.returncode == 1
     assert re.search(r"Cannot write '.*out\.tif.*': file too large\. .*--resume", said)
@@ -147,7 +149,6 @@ def test_a_journal_that_ends_in_mid_entry_is_resumed() -> None:
 
 def test_unfinished_work_serves_only_its_own_job(volume: np.ndarray) -> None:
     with under_way(*LONG_JOB) as process:
-        process.send_signal(signal.SIGSTOP)
         assert "another run is writing it" in attempt(*LONG_JOB).stderr
         process.kill()
     assert "other settings" in attempt(*LONG_JOB, "--lambda", 3, "--resume").stderr
