@@ -130,14 +130,15 @@ Outcome solve_in_memory(const Context& context, const ChannelGroup& group, const
   problem.stop = context.control.stop;
   const bool caches =
       job.cache != nullptr && job.cache->serves(job.input, job.guide, context.backend);
-  std::unique_ptr<Solver> solver = caches ? job.cache->take(problem, part) : nullptr;
+  const NoiseSettings& noise = context.plan.noise.settings;
+  std::unique_ptr<Solver> solver = caches ? job.cache->take(problem, part, noise) : nullptr;
   context.transfer.forget_unusable();
   if (!solver) {
     solver = context.backend.make_solver(problem);
     context.transfer.load(*solver, group, part, part);
   }
   Outcome outcome = SolveLoop(context, group, part, *solver).run();
-  if (caches && !context.transfer.found_unusable()) job.cache->keep(std::move(solver), part);
+  if (caches && !context.transfer.found_unusable()) job.cache->keep(std::move(solver), part, noise);
   return outcome;
 }
 

@@ -11,17 +11,19 @@ constexpr Index kMostBytes = Index{2} << 30;
 
 }  // namespace
 
-std::unique_ptr<Solver> SolverCache::take(const Problem& problem, const Region& part) {
+std::unique_ptr<Solver> SolverCache::take(const Problem& problem, const Region& part,
+                                          const NoiseSettings& noise) {
   const auto found = std::ranges::find(entries_, part, &Entry::part);
   if (found == entries_.end()) return nullptr;
-  std::unique_ptr<Solver> solver = std::move(found->solver);
+  Entry entry = std::move(*found);
   entries_.erase(found);
-  return solver->adopt(problem) ? std::move(solver) : nullptr;
+  return entry.noise == noise && entry.solver->adopt(problem) ? std::move(entry.solver) : nullptr;
 }
 
-void SolverCache::keep(std::unique_ptr<Solver> solver, const Region& part) {
+void SolverCache::keep(std::unique_ptr<Solver> solver, const Region& part,
+                       const NoiseSettings& noise) {
   const Index bytes = backend_->memory_needed(solver->problem());
-  entries_.push_back({std::move(solver), part, bytes});
+  entries_.push_back({std::move(solver), part, noise, bytes});
   const Index allowed = std::min(kMostBytes, backend_->free_memory() / 8);
   Index held = 0;
   for (const Entry& entry : entries_) held += entry.bytes;

@@ -3,6 +3,7 @@
 #include <list>
 
 #include "core/backend.h"
+#include "core/noise_settings.h"
 #include "core/solver.h"
 
 namespace quell {
@@ -19,15 +20,18 @@ class SolverCache {
     return input == input_ && guide == guide_ && &backend == backend_;
   }
 
-  /// A solver for `problem` that already holds `part`, or null.
-  std::unique_ptr<Solver> take(const Problem& problem, const Region& part);
+  /// A solver for `problem` that already holds `part`, stabilised and despeckled as `noise` asks,
+  /// or null.
+  std::unique_ptr<Solver> take(const Problem& problem, const Region& part,
+                               const NoiseSettings& noise);
   /// Drops the oldest solvers, or this one, to stay within a small share of the device's memory.
-  void keep(std::unique_ptr<Solver> solver, const Region& part);
+  void keep(std::unique_ptr<Solver> solver, const Region& part, const NoiseSettings& noise);
 
  private:
   struct Entry {
     std::unique_ptr<Solver> solver;
     Region part;
+    NoiseSettings noise;
     Index bytes = 0;
   };
 

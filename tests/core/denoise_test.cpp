@@ -187,6 +187,37 @@ TEST_P(Denoise, ACacheSparesTheUploadAndChangesNoBit) {
   }
 }
 
+TEST_P(Denoise, ACacheGivesTheSameWhateverJobCameBefore) {
+  Image image = noisy_image({.z = 3, .y = 24, .x = 30});
+  for (float& value : image.samples<float>()) value = std::abs(value);
+  image.samples<float>()[1000] = 5000;
+  const auto photons = [](double gain) {
+    return NoiseSettings{.model = NoiseModel::poisson,
+                         .sigma = {10},
+                         .gain = {gain},
+                         .offset = {0},
+                         .read_noise = {0}};
+  };
+  std::vector<Recipe> recipes(8, recipe_of("fgp-tv", {{"iterations", 3.0}}));
+  recipes[1].noise.despeckle = true;
+  recipes[2].noise = {.sigma = {10}, .despeckle = true};
+  recipes[3].noise.model = NoiseModel::rician;
+  recipes[4].noise = photons(1);
+  recipes[5].noise = photons(1.1);
+  recipes[6].slicewise = true;
+  recipes[7].set("nonneg", true);
+  for (const Recipe& recipe : recipes) {
+    const Solved afresh = solve(backend(), image, recipe);
+    for (const Recipe& earlier : recipes) {
+      SolverCache cache(image, nullptr, backend());
+      solve(backend(), {.input = &image, .recipe = earlier, .cache = &cache});
+      const Solved cached = solve(backend(), {.input = &image, .recipe = recipe, .cache = &cache});
+      EXPECT_EQ(largest_difference(cached.values, afresh.values), 0)
+          << &recipe - recipes.data() << " after " << &earlier - recipes.data();
+    }
+  }
+}
+
 TEST_P(Denoise, TheSelfTestPasses) {
   const auto results =
       self_test(*backend_named("cpu"), GetParam() == "gpu" ? &backend() : nullptr, 300'007);

@@ -68,6 +68,8 @@ void WindowTest::fits_photon_noise_and_despeckles() {
   image.samples<float>()[100 * 200 + 50] = 30;
   user_->open(folder_.write("photons.tif", image));
   user_->choose("noise-model", "poisson");
+  user_->settle();
+  QVERIFY(value_at(document().solved(), {.y = 100, .x = 50}) > 1);
   user_->click("despeckle-switch");
   user_->settle();
   QVERIFY(user_->text("noise-level").contains("Gain 0.0"));

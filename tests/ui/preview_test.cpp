@@ -1,3 +1,5 @@
+#include <random>
+
 #include "core/method.h"
 #include "tests/ui/document_fixture.h"
 
@@ -82,6 +84,42 @@ TEST_F(DocumentTest, NewestValueWinsAndTheOldPictureStaysUntilThen) {
   const std::vector<float> newest = values_of(document.solved(), all);
   run();
   EXPECT_EQ(newest, result_values());
+}
+
+TEST_F(DocumentTest, PreviewDoesNotDependOnEarlierOnes) {
+  const Shape sizes{1, 2, 3, 20, 24};
+  const auto hot = [](const Position& at) { return at.y == 9 && at.x == 11 && at.z == 1 ? 9 : 1; };
+  open(noisy_blocks({.sizes = sizes}, hot));
+  const std::array guides{folder.write("plain.tif", noisy_blocks({.sizes = sizes})),
+                          folder.write("hot.tif", noisy_blocks({.sizes = sizes}, hot))};
+  document.open_guide(guides[0]);
+  settle();
+
+  std::mt19937 random(1);
+  const auto below = [&](std::size_t count) { return static_cast<int>(random() % count); };
+  Region visible{{.z = 1}, {1, 1, 1, 20, 24}};
+  const std::vector<std::function<void(Recipe&)>> changes{
+      [&](Recipe& recipe) { recipe = for_method(recipe, methods()[below(methods().size())].id); },
+      [&](Recipe& recipe) { recipe.strength = 0.5 + below(3); },
+      [&](Recipe& recipe) { recipe.slicewise = !recipe.slicewise; },
+      [&](Recipe& recipe) { recipe.noise.despeckle = !recipe.noise.despeckle; },
+      [&](Recipe& recipe) { recipe.noise.model = static_cast<NoiseModel>(below(3)); },
+      [&](Recipe& recipe) { recipe.noise.sigma = {9.0 + below(3)}; },
+      [&](Recipe&) { document.open_guide(guides[below(2)]); },
+      [&](Recipe&) { visible.origin = {.c = below(2), .z = below(3)}; }};
+  const auto cpu = devices->open("cpu", 0).backend;
+  for (int step = 0; step < 150; ++step) {
+    Recipe recipe = document.recipe();
+    changes[below(changes.size())](recipe);
+    recipe.set("iterations", 4.0);
+    document.set_recipe(recipe);
+    document.set_visible({visible});
+    settle();
+    ASSERT_EQ(values_of(document.solved(), visible),
+              values_of({solve_part(document.order(), visible, *cpu, {})}, visible))
+        << "step " << step;
+  }
+  EXPECT_THAT(errors, testing::IsEmpty());
 }
 
 TEST_F(DocumentTest, SlowPreviewShowsItsIteratesAndGivesWay) {
