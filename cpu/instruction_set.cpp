@@ -11,7 +11,7 @@ namespace quell::cpu::QUELL_ISA {
 
 namespace {
 
-using V = Vec<float, QUELL_ARCH>;
+using V = Vec<QUELL_ARCH>;
 
 constexpr Kernels (*kMethods[])(const stencil::Variant&){
 #define QUELL_METHOD(name) name,

@@ -12,7 +12,7 @@ inline constexpr float kParities[kWidestVector + 1]{0, 1, 0, 1, 0, 1, 0, 1, 0,
 /// One vector of voxels in a tile's scratch planes.
 template <int Axes, class Arch>
 struct PlaneAt {
-  using V = Vec<float, Arch>;
+  using V = Vec<Arch>;
   static constexpr int kAxes = Axes;
 
   /// By field, and by dz + 1.

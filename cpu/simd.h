@@ -9,34 +9,22 @@
 
 namespace quell::cpu {
 
-/// A vector of floats or doubles, with the functions that a method's maths may call.
-template <class T, class Arch>
+/// A vector of floats, with the functions that a method's maths may call.
+template <class Arch>
 struct Vec {
-  using Batch = xsimd::batch<T, Arch>;
-  using Mask = xsimd::batch_bool<T, Arch>;
+  using Batch = xsimd::batch<float, Arch>;
+  using Mask = xsimd::batch_bool<float, Arch>;
   static constexpr int kLanes = Batch::size;
-  static constexpr bool kIsFloat = std::is_same_v<T, float>;
   static constexpr bool kIs512 = sizeof(Batch) == 64, kIs256 = sizeof(Batch) == 32;
 
   Batch lanes;
 
   Vec() = default;
-  QUELL_SHARED Vec(float value) : lanes(static_cast<T>(value)) {}
+  QUELL_SHARED Vec(float value) : lanes(value) {}
   QUELL_SHARED explicit Vec(Batch batch) : lanes(batch) {}
 
-  QUELL_SHARED static Vec load(const float* from) {
-    if constexpr (kIsFloat) {
-      return Vec(Batch::load_unaligned(from));
-    } else if constexpr (kIs512) {
-      return Vec(Batch(_mm512_maskz_cvtps_pd(0xFF, _mm256_loadu_ps(from))));
-    } else if constexpr (kIs256) {
-      return Vec(Batch(_mm256_cvtps_pd(_mm_loadu_ps(from))));
-    } else {
-      return Vec(Batch(_mm_cvtps_pd(_mm_castsi128_ps(_mm_loadu_si64(from)))));
-    }
-  }
-
-  QUELL_SHARED void store(T* to) const { lanes.store_unaligned(to); }
+  QUELL_SHARED static Vec load(const float* from) { return Vec(Batch::load_unaligned(from)); }
+  QUELL_SHARED void store(float* to) const { lanes.store_unaligned(to); }
 
   /// Writes past the caches, to an aligned address.
   QUELL_SHARED void stream(float* to) const {
@@ -52,7 +40,7 @@ struct Vec {
   /// Calls `lane(i)` for each lane.
   template <class Lane>
   QUELL_SHARED static Vec from(Lane lane) {
-    T values[kLanes];
+    float values[kLanes];
     for (int i = 0; i < kLanes; ++i) values[i] = lane(i);
     return Vec(Batch::load_unaligned(values));
   }
@@ -75,10 +63,8 @@ struct Vec {
 
   /// xsimd 8 does not fuse this for AVX-512.
   QUELL_SHARED friend Vec fma(Vec a, Vec b, Vec c) {
-    if constexpr (kIs512 && kIsFloat) {
+    if constexpr (kIs512) {
       return Vec(Batch(_mm512_fmadd_ps(a.lanes, b.lanes, c.lanes)));
-    } else if constexpr (kIs512) {
-      return Vec(Batch(_mm512_fmadd_pd(a.lanes, b.lanes, c.lanes)));
     } else {
       return Vec(xsimd::fma(a.lanes, b.lanes, c.lanes));
     }
@@ -86,7 +72,7 @@ struct Vec {
 
   /// The processor's estimate, and one step of Newton's method.
   QUELL_SHARED friend Vec rsqrt(Vec a) {
-    if constexpr (kIsFloat && (kIs512 || kIs256)) {
+    if constexpr (kIs512 || kIs256) {
       Vec y;
       if constexpr (kIs512) {
         y.lanes = _mm512_maskz_rsqrt14_ps(0xFFFF, a.lanes);
@@ -99,10 +85,10 @@ struct Vec {
     }
   }
 
-  QUELL_SHARED friend Vec exact_rcp(Vec a) { return Vec(Batch(T{1}) / a.lanes); }
+  QUELL_SHARED friend Vec exact_rcp(Vec a) { return Vec(Batch(1.0F) / a.lanes); }
 
   QUELL_SHARED friend Vec rcp(Vec a) {
-    if constexpr (kIsFloat && kIs512) {
+    if constexpr (kIs512) {
       const Vec y(Batch(_mm512_maskz_rcp14_ps(0xFFFF, a.lanes)));
       return fma(fma(-a, y, 1.0F), y, y);
     } else {

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <bit>
+#include <functional>
 
+#include "cpu/doubles.h"
 #include "cpu/kernels.h"
-#include "cpu/simd.h"
 
 namespace quell::cpu {
 
@@ -117,7 +118,7 @@ struct SweepAt {
 
 template <class Scheme, class Stage, class Arch>
 [[gnu::flatten]] void run_sweep(const RowsTask& task) {
-  using V = Vec<float, Arch>;
+  using V = Vec<Arch>;
   const auto k = task.coefficients->as<typename Scheme::Coefficients>();
   const stencil::Sweep& sweep = *task.sweep;
   for (int number = task.first_row; number < task.end_row; ++number) {
@@ -129,32 +130,30 @@ template <class Scheme, class Stage, class Arch>
 
 template <class Scheme, class Arch>
 [[gnu::flatten]] stencil::Tally<double> run_measure(const RowsTask& task) {
-  using V = Vec<double, Arch>;
+  using V = Vec<Arch>;
+  using Sums = stencil::Tally<Doubles<Arch>>;
   const auto k = task.coefficients->as<typename Scheme::Coefficients>();
   const stencil::Sweep& sweep = *task.sweep;
-  const V lanes = V::from([](int lane) { return lane; });
-  stencil::Tally<V> total;
+  const int width = sweep.grid.size[0];
+  Sums total{}, before_padding{};
   for (int number = task.first_row; number < task.end_row; ++number) {
     const Row row(sweep.grid, number);
-    for (int x = 0; x < sweep.grid.size[0]; x += V::kLanes) {
-      stencil::Tally<V> tally;
-      Scheme::measure(SweepAt<Scheme, V>{sweep, task.links, row, x}, k, tally);
-      const auto inside = lanes < static_cast<float>(sweep.grid.size[0] - x);
-      const auto without_padding = [&](V value) { return select(inside, value, V(0.0F)); };
-      total.absorb(tally, without_padding, without_padding);
+    for (int x = 0; x < width; x += V::kLanes) {
+      if (x + V::kLanes > width) before_padding = total;
+      Scheme::measure(SweepAt<Scheme, V>{sweep, task.links, row, x}, k, total);
+    }
+    if (const int inside = width % V::kLanes; inside > 0) {
+      for (const auto sum : {&Sums::square, &Sums::centred, &Sums::change, &Sums::moved,
+                             &Sums::spread, &Sums::energy, &Sums::gap, &Sums::extra, &Sums::peak})
+        total.*sum = (total.*sum).first(inside, before_padding.*sum);
     }
   }
-  const auto fold = [](auto combine) {
-    return [combine](V vector) {
-      double values[V::kLanes];
-      vector.store(values);
-      for (int lane = 1; lane < V::kLanes; ++lane) values[0] = combine(values[0], values[lane]);
-      return values[0];
-    };
-  };
   stencil::Tally<double> result;
-  result.absorb(total, fold([](double a, double b) { return a + b; }),
-                fold([](double a, double b) { return a > b ? a : b; }));
+  result.absorb(
+      total, [](const auto& lanes) { return lanes.reduced(std::plus()); },
+      [](const auto& lanes) {
+        return lanes.reduced([](double a, double b) { return a > b ? a : b; });
+      });
   return result;
 }
 

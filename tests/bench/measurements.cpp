@@ -137,12 +137,17 @@ void options(Backend& backend, const Selection& selection, const Add& add) {
 
     Image output(job.input->info().sizes, DType::float32);
     job.recipe.set("iterations", 1000.0);
-    const double plain = denoise(job, output, backend, {.history = false}).seconds.compute;
-    job.recipe.epsilon = 1e-30;
-    const Report watched = denoise(job, output, backend);
-    const double slowdown = watched.seconds.compute / watched.iterations / (plain / 1000);
+    Job watched = job;
+    watched.recipe.epsilon = 1e-30;
+    int iterations = 0;
+    const double slowdown = median_of_three([&] {
+      const double plain = denoise(job, output, backend, {.history = false}).seconds.compute;
+      const Report report = denoise(watched, output, backend);
+      iterations = report.iterations;
+      return report.seconds.compute / iterations / (plain / 1000);
+    });
     add(row_for(job, "epsilon and history cost", 100 * (slowdown - 1),
-                fmt::format("% over {} iterations", watched.iterations)));
+                fmt::format("% over {} iterations", iterations)));
   });
 }
 
