@@ -27,6 +27,7 @@ add_library(quell_io_base STATIC
 target_link_libraries(quell_io_base PUBLIC quell_core PRIVATE ZLIB::ZLIB nlohmann_json::nlohmann_json)
 
 add_library(quell_io STATIC
+  anatomy.cpp
   atomic_file.cpp
   batch.cpp
   batch_list.cpp

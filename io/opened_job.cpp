@@ -4,6 +4,7 @@
 
 #include "core/method.h"
 #include "core/stopwatch.h"
+#include "io/anatomy.h"
 #include "io/file_run.h"
 
 namespace quell {
@@ -46,10 +47,14 @@ OpenedJob::OpenedJob(const std::filesystem::path& input, const JobSettings& sett
   check_guide(settings.recipe);
   origin_ = origin_of(input, settings.read);
   input_ = open_image(input, settings.read, cache_limit_for(settings));
+  notes_ = input_->details().notes;
   if (const std::string& guide = settings.recipe.guide; !guide.empty()) {
     const ReadOptions options = guide_options(settings);
     origin_ += origin_of(guide, options);
     guide_ = open_image(guide, options, cache_limit_for(settings));
+    std::ranges::copy(guide_->details().notes, back_inserter(notes_));
+    std::ranges::copy(check_alignment(guide_->info(), "guide", input_->info()),
+                      back_inserter(notes_));
   }
   job_ = {.input = input_.get(),
           .recipe = settings.recipe,
@@ -64,12 +69,6 @@ OpenedJob::OpenedJob(const std::filesystem::path& input, const JobSettings& sett
     job_.recipe.spacing.reset();
     job_.recipe.spacing = spacing_of(job_);
   }
-}
-
-std::vector<std::string> OpenedJob::notes() const {
-  std::vector<std::string> notes = input_->details().notes;
-  if (guide_) std::ranges::copy(guide_->details().notes, back_inserter(notes));
-  return notes;
 }
 
 double OpenedJob::preload(const std::stop_token& stop,

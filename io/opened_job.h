@@ -32,12 +32,13 @@ class OpenedJob {
   /// For Destination::origin.
   const std::string& origin() const { return origin_; }
   /// What opening the files found that the user should see.
-  std::vector<std::string> notes() const;
+  const std::vector<std::string>& notes() const { return notes_; }
 
  private:
   std::unique_ptr<ImageFile> input_, guide_;
   std::optional<Image> loaded_input_, loaded_guide_;
   std::string origin_;
+  std::vector<std::string> notes_;
   Job job_;
 };
 

@@ -6,6 +6,7 @@ import pty
 import subprocess
 from pathlib import Path
 
+import nibabel
 import numpy as np
 import pytest
 import tifffile
@@ -148,3 +149,19 @@ def test_real_microscopy(name: str, device: str) -> None:
     assert after.mean() == pytest.approx(before.mean(), rel=0.02)
     removed = rms(before.astype(float) - after)
     assert 0.5 < removed / read_json("report.json")["noise_sigma"] < 1.5
+
+
+@pytest.mark.parametrize(
+    ("shift", "lean", "warning"), [(0.9, 0, None), (5, 0, "5 mm"), (0, 0.1, "3 mm")]
+)
+def test_a_displaced_guide_gets_a_warning(shift: float, lean: float, warning: str | None) -> None:
+    values = with_noise(np.zeros((20, 16, 31)), 1)
+    affine = np.diag([2.0, 2, 1, 1])
+    for name in ("in.nii", "guide.nii"):
+        image = nibabel.Nifti1Image(values, affine)
+        image.header.set_xyzt_units("mm")
+        nibabel.save(image, name)
+        affine[1:3, 2] = lean, np.sqrt(1 - lean**2)
+        affine[1, 3] = shift
+    said = quell("denoise", "in.nii", "out.nii", "--method", "fgp-dtv", "--guide", "guide.nii")
+    assert f"up to {warning} from" in said.stderr if warning else "headers" not in said.stderr

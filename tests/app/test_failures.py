@@ -7,6 +7,7 @@ import signal
 import time
 from pathlib import Path
 
+import nibabel
 import numpy as np
 import pytest
 import tifffile
@@ -115,6 +116,27 @@ def test_a_guide_on_another_grid(volume: np.ndarray) -> None:
     np.save("guide.npy", volume[:, :30])
     flags = ["--method", "fgp-dtv", "--guide", "guide.npy"]
     refused(WRONG_USAGE, "(?=.*48 × 30 × 12)(?=.*48 × 40 × 12)", *DENOISE, *flags)
+
+
+@pytest.mark.parametrize(
+    ("axes", "orientation"),
+    [
+        ([[-1, 0, 0], [0, 1, 0], [0, 0, 1]], "LAS"),
+        ([[1, 0, 0], [0, 1, 0], [0, 0, -1]], "RAI"),
+        ([[0, 1, 0], [-1, 0, 0], [0, 0, 1]], "PRS"),
+        # Both x and z lean most towards the right.
+        ([[0.74, 0.1, 0.66], [0.1, -1, 0.1], [-0.67, 0.1, 0.65]], "RPS"),
+    ],
+)
+def test_a_guide_in_another_orientation(
+    volume: np.ndarray, axes: list[list[float]], orientation: str
+) -> None:
+    affine = np.eye(4)
+    nibabel.save(nibabel.Nifti1Image(volume, affine), "in.nii")
+    affine[:3, :3] = np.array(axes) / np.linalg.norm(axes, axis=0)
+    nibabel.save(nibabel.Nifti1Image(volume, affine), "guide.nii")
+    words = ["denoise", "in.nii", "out.nii", "--method", "fgp-dtv", "--guide", "guide.nii"]
+    refused(WRONG_USAGE, f"guide .* {orientation}, .* RAS", *words)
 
 
 def test_a_run_that_diverges() -> None:
