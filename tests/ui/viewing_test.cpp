@@ -2,6 +2,7 @@
 #include <QSlider>
 #include <QTableWidget>
 
+#include "io/base/metadata.h"
 #include "tests/ui/window_test.h"
 
 namespace quell::ui {
@@ -98,6 +99,66 @@ void WindowTest::links_three_planes_at_true_aspect() {
   QCOMPARE(view().cursor, (Position{0, 0, 2, 30, 8}));
   QVERIFY(shows(user_->colour_at(user_->point_of(25, 7, 2)),
                 value_at(document().solved(), {0, 0, 7, 30, 25}), view()));
+}
+
+void WindowTest::shows_a_patient_upright() {
+  // x, y and z count up towards the left, the front and the head.
+  ImageInfo info{.sizes = {1, 1, 14, 40, 50}};
+  io::set_placement(info, {.axes = {{{-1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}});
+  open_blocks(info, "head.nii");
+  user_->run();
+  user_->menu("use-as-input");
+  user_->click("three-planes-tool");
+  user_->settle();
+  const auto grows = [&](int pane) {
+    const QPointF way = user_->point_of(1, 1, pane) - user_->point_of(0, 0, pane);
+    return QString(way.x() > 0 ? "right " : "left ") + (way.y() > 0 ? "down" : "up");
+  };
+  QCOMPARE((QStringList{grows(0), grows(1), grows(2)}),
+           (QStringList{"right up", "left up", "right up"}));
+
+  user_->drag("canvas", user_->point_of(2, 33, 1), user_->point_of(2, 33, 1));
+  QCOMPARE(view().cursor, (Position{0, 0, 2, 33, 25}));
+  user_->click("plane-zy-tool");
+  const QPointF pointer = user_->point_of(9, 25);
+  user_->wheel(pointer, 4);
+  QVERIFY((user_->point_of(9, 25) - pointer).manhattanLength() < 3);
+  user_->settle();
+  const double divider = user_->canvas().width() / 2.0;
+  for (const Index z : {6, 7, 11, 12}) {
+    for (const Index y : {22, 24, 27}) {
+      const QPointF point = user_->point_of(z, y);
+      const Picture side = point.x() < divider ? document().before() : document().solved();
+      QVERIFY(shows(user_->colour_at(point), value_at(side, {0, 0, z, y, 25}), view()));
+    }
+  }
+  user_->menu("anatomical");
+  QCOMPARE(grows(0), "right down");
+}
+
+void WindowTest::compares_with_the_guide_in_its_own_levels() {
+  const ImageInfo info{.sizes = {1, 1, 1, 40, 48}};
+  open_blocks(info);
+  const std::vector<Levels> levels = view().levels;
+  user_->choose("method", "fgp-dtv");
+  const auto choose_guide = [&](const Image& guide) {
+    user_->click("open-guide-button");
+    user_->give_path(folder_.write("guide.tif", guide));
+    user_->settle();
+  };
+  choose_guide(noisy_blocks(info, [](const Position&) { return -100; }));
+  user_->click("side-by-side-tool");
+  user_->choose("compare-with", "Guide");
+  QVERIFY(value_at(document().before(), {.y = 10, .x = 36}) < -10'000);
+  const auto seen = [&](int x, int pane) {
+    return user_->colour_at(user_->point_of(x, 10, pane)).green();
+  };
+  QVERIFY(seen(12, 0) > seen(36, 0) + 60 && seen(36, 1) > seen(12, 1) + 60);
+  user_->click("levels-auto");
+  QVERIFY(view().levels[0].low >= levels[0].low && view().levels[0].high <= levels[0].high);
+
+  choose_guide(noisy_blocks({.sizes = {1, 1, 1, 20, 20}}));
+  QCOMPARE(document().shown().before, kOwnInput);
 }
 
 void WindowTest::sets_levels_and_colours_by_channel() {

@@ -28,6 +28,8 @@ class WindowTest : public QObject {
   void zooms_at_the_pointer_and_pans();
   void steps_through_slices_frames_and_channels();
   void links_three_planes_at_true_aspect();
+  void shows_a_patient_upright();
+  void compares_with_the_guide_in_its_own_levels();
   void sets_levels_and_colours_by_channel();
   void keeps_levels_across_a_bright_slice();
   void measures_points_lines_and_regions();

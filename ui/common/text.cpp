@@ -73,7 +73,7 @@ QString before_title(const Document& document) {
   const int before = document.shown().before;
   const Run* run = document.runs().find(before);
   if (run != nullptr && run->result) return title_of(*run);
-  return before == kReference ? "Reference" : "Input";
+  return before == kReference ? "Reference" : before == kGuide ? "Guide" : "Input";
 }
 
 QString after_title(const Document& document) {

@@ -142,7 +142,11 @@ class Document {
   const Shown& shown() const { return shown_; }
   /// Solves a run again if its image was dropped.
   void show(Shown shown);
+  /// Whether there is a guide with a voxel for each of the input's.
+  bool can_show_guide() const;
   Picture before() const;
+  /// The view, but with the guide's own levels while that is the before side.
+  ViewState view_of_before() const;
   /// With the input wherever there is no result yet.
   Picture after() const;
   /// Without it, for measuring.

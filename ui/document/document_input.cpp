@@ -146,10 +146,12 @@ void Document::derive_input(std::string what, std::function<InputPtr(Task&)> mak
       // The noise has changed, and the defaults with it.
       Recipe fresh = for_method(recipe_, recipe_.method);
       fresh.noise = {};
+      const bool has_news = input->details.notes.size() > input_->details.notes.size();
       take_input(input->image != input_->image
                      ? unguided(input, fresh)
                      : Order{.input = input, .recipe = recipe_, .noise = noise_});
       fit_memory();
+      if (has_news) warn(input->details.notes);
     });
   });
 }
@@ -193,10 +195,12 @@ void Document::undo_step() {
 
 void Document::open_guide(const std::string& path, const std::function<void()>& then) {
   reader_.start("Opening " + file_name(path), [this, input = input_, path, then](Task& task) {
-    task.post([this, then, guide = read_beside(path, *input, task)] {
+    task.post([this, then, guide = read_beside(path, "guide", *input, task)] {
       listener_.notice({Notice::Kind::fresh_start});
       guide_ = guide;
       settings_changed();
+      show(shown_);
+      warn(guide->details.notes);
       then();
     });
   });

@@ -69,6 +69,7 @@ SourcePtr Document::before_source() const {
   const Run *other = runs_.find(shown_.before), *run = shown_run();
   if (other != nullptr && other->result) return other->result;
   if (shown_.before == kReference) return input_->reference;
+  if (shown_.before == kGuide && can_show_guide()) return guide_->image;
   return run != nullptr ? run->input->image : input_->image;
 }
 
@@ -88,11 +89,11 @@ Picture Document::picture_of(const SourcePtr& source) const {
 
 void Document::show(Shown shown) {
   if (!input_) return;
-  const bool has_reference = input_->reference != nullptr;
+  const bool has_before = shown.before == kReference ? input_->reference != nullptr
+                          : shown.before == kGuide   ? can_show_guide()
+                                                     : runs_.find(shown.before) != nullptr;
+  if (!has_before) shown.before = kOwnInput;
   if (!runs_.find(shown.after)) shown.after = kPreview;
-  if (!runs_.find(shown.before) && (shown.before != kReference || !has_reference)) {
-    shown.before = kOwnInput;
-  }
   shown_ = shown;
   for (const int id : {shown_.after, shown_.before}) {
     const Run* run = runs_.find(id);
@@ -101,6 +102,14 @@ void Document::show(Shown shown) {
   refresh_pictures();
   changed(Change::runs);
   changed(Change::picture);
+}
+
+bool Document::can_show_guide() const { return guide_ && guide_->sizes() == input_->sizes(); }
+
+ViewState Document::view_of_before() const {
+  ViewState view = view_;
+  if (shown_.before == kGuide && can_show_guide()) view.levels = first_view(*guide_).levels;
+  return view;
 }
 
 Picture Document::before() const { return input_ ? picture_of(before_source()) : Picture(); }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "io/anatomy.h"
 #include "io/write.h"
 #include "ui/document/interruptible.h"
 #include "ui/document/worker.h"
@@ -106,7 +107,8 @@ InputPtr read_input(const Origin& origin, Index memory_limit, Task& task) {
   return input;
 }
 
-InputPtr read_beside(const std::string& path, const Input& input, Task& task) {
+InputPtr read_beside(const std::string& path, std::string_view role, const Input& input,
+                     Task& task) {
   ReadOptions options = input.origin->options;
   options.dataset.clear();
   try {
@@ -116,7 +118,10 @@ InputPtr read_beside(const std::string& path, const Input& input, Task& task) {
     if (!options.raw) throw;
   }
   // It is as large as the input, and stays on disk if that does.
-  return read_input({path, options}, input.is_on_disk() ? 1 : 0, task);
+  Input other = *read_input({path, options}, input.is_on_disk() ? 1 : 0, task);
+  std::ranges::copy(check_alignment(other.stored, role, input.stored),
+                    back_inserter(other.details.notes));
+  return std::make_shared<Input>(std::move(other));
 }
 
 InputPtr with_noise(const Input& input, const AddedNoise& noise) {
@@ -129,13 +134,14 @@ InputPtr with_noise(const Input& input, const AddedNoise& noise) {
 }
 
 InputPtr with_reference(const Input& input, const ReferenceFile& file, Task& task) {
-  const InputPtr clean = read_beside(file.path, input, task);
+  const InputPtr clean = read_beside(file.path, "reference", input, task);
   if (clean->sizes() != input.sizes()) {
     throw Error(fmt::format("The reference is {}, but the image is {}.", describe(clean->sizes()),
                             describe(input.sizes())));
   }
   const auto next = after_step(input, file);
   refer_to(*next, *clean);
+  std::ranges::copy(clean->details.notes, back_inserter(next->details.notes));
   return next;
 }
 

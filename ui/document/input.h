@@ -66,9 +66,10 @@ bool fits_in_memory(const ImageInfo& info, Index memory_limit);
 /// Opens the file or makes the sample, leaving out the steps. A large file stays on disk. Throws as
 /// open_image() does.
 InputPtr read_input(const Origin& origin, Index memory_limit, Task& task);
-/// A guide or reference for `input`, read with its crop and spacing, and with its
-/// axes and raw layout where those apply.
-InputPtr read_beside(const std::string& path, const Input& input, Task& task);
+/// A "guide" or "reference" for `input`, read with its crop and spacing, and with its axes and raw
+/// layout where those apply.
+InputPtr read_beside(const std::string& path, std::string_view role, const Input& input,
+                     Task& task);
 InputPtr with_noise(const Input& input, const AddedNoise& noise);
 InputPtr with_reference(const Input& input, const ReferenceFile& file, Task& task);
 InputPtr with_result(const Input& input, const Applied& step, SourcePtr result);

@@ -86,7 +86,7 @@ Order repeat(InputPtr input, const Applied& applied, Index memory_limit, Task& t
   Order order{std::move(input), nullptr, applied.recipe, applied.device == "cpu" ? "cpu" : "auto"};
   order.memory_limit = memory_limit;
   if (!applied.recipe.guide.empty())
-    order.guide = read_beside(applied.recipe.guide, *order.input, task);
+    order.guide = read_beside(applied.recipe.guide, "guide", *order.input, task);
   return order.measured(task.stop());
 }
 

@@ -26,7 +26,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Levels, low, high)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shown, before, after)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ViewState, mode, plane, three_planes, cursor, fit,
                                                 zoom, centre, split, composite, colour_map, levels,
-                                                scale_bar, noise_area)
+                                                anatomical, scale_bar, noise_area)
 
 namespace {
 

@@ -6,7 +6,7 @@
 namespace quell::ui {
 
 /// What the two sides of the view show: a run's id, or one of these.
-constexpr int kOwnInput = 0, kPreview = -1, kReference = -2;
+constexpr int kOwnInput = 0, kPreview = -1, kReference = -2, kGuide = -3;
 
 struct Shown {
   /// kOwnInput is the input of whatever `after` shows.

@@ -2,9 +2,15 @@
 
 #include <algorithm>
 
+#include "io/anatomy.h"
 #include "ui/document/input.h"
 
 namespace quell::ui {
+
+bool is_mirrored(const ViewState& view, const ImageInfo& info, int axis) {
+  const std::string sides = view.anatomical ? orientation_of(info) : "";
+  return !sides.empty() && std::string_view("RAS").find(sides[axis]) != std::string_view::npos;
+}
 
 bool can_composite(const ImageInfo& info) {
   return colour_channels(info) > 1 && colour_channels(info) <= kCompositeChannels;

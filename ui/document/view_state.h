@@ -30,6 +30,8 @@ struct ViewState {
   std::string colour_map = "Grey";
   /// One for each channel.
   std::vector<Levels> levels;
+  /// Mirrors the axes of a patient's scan as radiologists see them.
+  bool anatomical = true;
   bool scale_bar = true;
   /// Outlines the patches on which the noise was measured.
   bool noise_area = false;
@@ -48,6 +50,8 @@ constexpr Index kCompositeChannels = 6;
 inline Plane main_plane(const ViewState& view) {
   return view.three_planes ? Plane::xy : view.plane;
 }
+/// Whether `axis` counts up towards the left or top of the screen.
+bool is_mirrored(const ViewState& view, const ImageInfo& info, int axis);
 bool can_composite(const ImageInfo& info);
 Index colour_channels(const ImageInfo& info);
 ViewState first_view(const Input& input);

@@ -57,10 +57,11 @@ Levels automatic_levels(const Document& document) {
   Grid grid = has_region ? grid_over(selection->plane, selection->region(view.cursor), 512)
                          : grid_over(plane, slice, 512);
   const bool in_colour = view.composite && info.rgb;
+  const Picture picture = document.shown().before == kGuide ? document.after() : document.before();
   std::vector<float> values;
   for (Index c = 0; c < (in_colour ? 3 : 1); ++c) {
     if (in_colour) grid.at.c = c;
-    std::ranges::copy(sample(document.before(), grid), std::back_inserter(values));
+    std::ranges::copy(sample(picture, grid), std::back_inserter(values));
   }
   return bulk_of(std::move(values));
 }

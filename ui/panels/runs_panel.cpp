@@ -84,6 +84,7 @@ void show_rivals(QComboBox* choice, const Document& document) {
   choice->clear();
   choice->addItem("Input", kOwnInput);
   if (document.input() && document.input()->reference) choice->addItem("Reference", kReference);
+  if (document.can_show_guide()) choice->addItem("Guide", kGuide);
   for (const Run& run : document.runs().all()) choice->addItem(title_of(run), run.id);
   choice->setCurrentIndex(choice->findData(document.shown().before));
 }

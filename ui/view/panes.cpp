@@ -87,19 +87,29 @@ PaneLayout arranged(QSizeF area, bool in_a_row, const ViewState& view, const Pro
   return layout;
 }
 
+/// Between the image's order and the screen's, either way.
+QPointF mirrored(const Pane& pane, QPointF voxels) {
+  return {pane.mirrored_across ? pane.extent.width() - voxels.x() : voxels.x(),
+          pane.mirrored_down ? pane.extent.height() - voxels.y() : voxels.y()};
+}
+
 }  // namespace
 
 QPointF Pane::to_voxels(QPointF point) const {
-  return {(point.x() - corner.x()) / voxel.width(), (point.y() - corner.y()) / voxel.height()};
+  point -= corner;
+  return mirrored(*this, {point.x() / voxel.width(), point.y() / voxel.height()});
 }
 
 QPointF Pane::to_point(QPointF voxels) const {
+  voxels = mirrored(*this, voxels);
   return corner + QPointF(voxels.x() * voxel.width(), voxels.y() * voxel.height());
 }
 
-QRectF Pane::covered() const {
-  return frame & QRectF(corner, to_point({extent.width(), extent.height()}));
+QRectF Pane::to_points(const QRectF& voxels) const {
+  return QRectF(to_point(voxels.topLeft()), to_point(voxels.bottomRight())).normalized();
 }
+
+QRectF Pane::covered() const { return frame & to_points({{}, extent}); }
 
 std::array<Index, 2> Pane::voxel_at(QPointF point) const {
   const QPointF voxels = to_voxels(point);
@@ -116,11 +126,11 @@ Position Pane::position_at(QPointF point, Position cursor) const {
 
 Region Pane::region_under(const QRectF& area, Region through) const {
   const QPointF inwards(1e-6, 1e-6);
-  through.origin = position_at(area.topLeft() + inwards, through.origin);
-  const Position last = position_at(area.bottomRight() - inwards, through.origin);
+  const Position from = position_at(area.topLeft() + inwards, through.origin);
+  const Position to = position_at(area.bottomRight() - inwards, through.origin);
   for (int axis = 0; axis < 3; ++axis) {
-    along(through.size, axis) =
-        std::max<Index>(1, along(last, axis) - along(through.origin, axis) + 1);
+    along(through.origin, axis) = std::min(along(from, axis), along(to, axis));
+    along(through.size, axis) = std::abs(along(to, axis) - along(from, axis)) + 1;
   }
   return through;
 }
@@ -138,11 +148,16 @@ PaneLayout lay_out_panes(QSizeF area, const ViewState& view, const ImageInfo& in
       if (view.fit || (view.three_planes && lengths.image[axis] * layout.zoom <= room)) {
         layout.centre[axis] = along(info.sizes, axis) / 2.0;
       }
-      return std::round(middle - layout.centre[axis] * lengths.voxel[axis] * layout.zoom);
+      const double before = is_mirrored(view, info, axis)
+                                ? along(info.sizes, axis) - layout.centre[axis]
+                                : layout.centre[axis];
+      return std::round(middle - before * lengths.voxel[axis] * layout.zoom);
     };
     const auto [across, down, through] = axes_of(pane.plane);
     pane.voxel = QSizeF(lengths.voxel[across], lengths.voxel[down]) * layout.zoom;
     pane.extent = QSizeF(along(info.sizes, across), along(info.sizes, down));
+    pane.mirrored_across = is_mirrored(view, info, across);
+    pane.mirrored_down = is_mirrored(view, info, down);
     pane.corner = {place(across, pane.frame.center().x(), pane.frame.width()),
                    place(down, pane.frame.center().y(), pane.frame.height())};
   }

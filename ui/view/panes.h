@@ -13,14 +13,17 @@ struct Pane {
   Side side = Side::after;
   Plane plane = Plane::xy;
   QRectF frame;
-  /// The size of a voxel, and the corner of the first, in points.
+  /// The size of a voxel, and the image's top left corner, in points.
   QSizeF voxel;
   QPointF corner;
   /// Of the plane, in voxels.
   QSizeF extent;
+  /// Whether the voxels count from the right, and from the bottom.
+  bool mirrored_across = false, mirrored_down = false;
 
   QPointF to_voxels(QPointF point) const;
   QPointF to_point(QPointF voxels) const;
+  QRectF to_points(const QRectF& voxels) const;
   /// The part of the frame that the image covers.
   QRectF covered() const;
   /// The voxel nearest to `point`, across and down.

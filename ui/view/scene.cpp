@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "io/anatomy.h"
 #include "ui/common/text.h"
 #include "ui/document/colours.h"
 
@@ -17,6 +18,12 @@ std::span<Colour> pixels_of(QImage& image) {
 QImage image_for(const Grid& grid) {
   return {static_cast<int>(grid.columns.size()), static_cast<int>(grid.rows.size()),
           QImage::Format_RGB32};
+}
+
+QImage as_seen(QImage image, Plane plane, const ViewState& view, const ImageInfo& info) {
+  image.mirror(is_mirrored(view, info, axes_of(plane).across),
+               is_mirrored(view, info, axes_of(plane).down));
+  return image;
 }
 
 /// Every voxel or, where they outnumber the pixels, the nearest to each pixel. Averaging would hide
@@ -67,6 +74,7 @@ class Scene {
     if (view_.noise_area && pane.plane == Plane::xy) draw_noise_area(pane);
     if (side != Side::before) draw_focus(pane);
     draw_selection(pane);
+    draw_sides(pane);
     if (!view_.three_planes || pane.plane == Plane::xy) draw_captions(pane, side);
     if (view_.scale_bar && &pane == &layout_.panes.front()) draw_scale_bar(pane);
     if (document_.reading() && &pane == &layout_.panes.back()) {
@@ -85,25 +93,23 @@ class Scene {
     const QSizeF pixels = pane.voxel * painter_.device()->devicePixelRatioF();
     Grid grid{pane.plane, view_.cursor, indices_for(region, across, pixels.width()),
               indices_for(region, down, pixels.height())};
-    const QPointF first(along(region.origin, across), along(region.origin, down));
-    const QPointF lengths(along(region.size, across), along(region.size, down));
-    QRectF target(pane.to_point(first), pane.to_point(first + lengths));
-
-    const double step = target.width() / grid.columns.size();
-    const auto column_at = [&](double x) {
-      return std::clamp<double>((x - target.left()) / step, 0, grid.columns.size());
+    const double first = along(region.origin, across);
+    const double step = 1.0 * along(region.size, across) / grid.columns.size();
+    const auto column_at = [&](QPointF point) {
+      return std::clamp<double>((pane.to_voxels(point).x() - first) / step, 0, grid.columns.size());
     };
-    const Index begin = std::floor(column_at(area.left())),
-                end = std::ceil(column_at(area.right()));
+    const double left = column_at(area.topLeft()), right = column_at(area.topRight());
+    const Index begin = std::floor(std::min(left, right)), end = std::ceil(std::max(left, right));
     if (begin == end) return;
     grid.columns = std::vector(grid.columns.begin() + begin, grid.columns.begin() + end);
-    target = {target.left() + begin * step, target.top(), (end - begin) * step, target.height()};
 
     painter_.setClipRect(part);
-    painter_.drawImage(target,
-                       side == Side::residual
-                           ? residual_on(grid)
-                           : image_of(side == Side::before ? before_ : after_, grid, document_));
+    painter_.drawImage(pane.to_points(QRectF(first + begin * step, along(region.origin, down),
+                                             (end - begin) * step, along(region.size, down))),
+                       side == Side::residual ? residual_on(grid)
+                       : side == Side::before
+                           ? image_of(before_, grid, document_.view_of_before(), info_)
+                           : image_of(after_, grid, view_, info_));
   }
 
   QImage residual_on(const Grid& grid) {
@@ -125,7 +131,7 @@ class Scene {
     }
     QImage image = image_for(grid);
     paint_signed(values, *limit_ > 0 ? *limit_ : 1, pixels_of(image));
-    return image;
+    return as_seen(std::move(image), grid.plane, view_, info_);
   }
 
   void draw_divider(const Pane& pane) {
@@ -160,8 +166,7 @@ class Scene {
     for (const auto& [origin, size] : document_.noise().survey[view_.cursor.c].noise.area) {
       const bool is_here = origin.z == view_.cursor.z && origin.t == view_.cursor.t;
       painter_.setPen(QColor(0x5e, 0xe0, 0x8a, is_here ? 255 : 50));
-      painter_.drawRect(QRectF(pane.to_point(QPointF(origin.x, origin.y)),
-                               pane.to_point(QPointF(origin.x + size.x, origin.y + size.y))));
+      painter_.drawRect(pane.to_points(QRectF(origin.x, origin.y, size.x, size.y)));
     }
   }
 
@@ -199,6 +204,22 @@ class Scene {
         painter_.drawRect(QRectF(from, to).normalized().adjusted(-dx, -dy, dx, dy));
       }
     }
+  }
+
+  /// The patient's sides, as letters around the image.
+  void draw_sides(const Pane& pane) {
+    const std::string sides = orientation_of(info_);
+    if (sides.empty()) return;
+    const char across = sides[axes_of(pane.plane).across], down = sides[axes_of(pane.plane).down];
+    const char right = pane.mirrored_across ? opposite_side(across) : across;
+    const char bottom = pane.mirrored_down ? opposite_side(down) : down;
+    const QRectF area = pane.covered().adjusted(-30, -30, 30, 30) & pane.frame;
+    // Off centre, where the divider and the crosshair begin.
+    const QRectF aside = area.adjusted(36, 0, 0, 0), lower = area.adjusted(0, 36, 0, 0);
+    draw_caption(painter_, lower, Qt::AlignLeft | Qt::AlignVCenter, QChar(opposite_side(right)));
+    draw_caption(painter_, lower, Qt::AlignRight | Qt::AlignVCenter, QChar(right));
+    draw_caption(painter_, aside, Qt::AlignTop | Qt::AlignHCenter, QChar(opposite_side(bottom)));
+    draw_caption(painter_, aside, Qt::AlignBottom | Qt::AlignHCenter, QChar(bottom));
   }
 
   void draw_captions(const Pane& pane, Side side) {
@@ -256,10 +277,11 @@ void draw_scene(QPainter& painter, const Document& document, const PaneLayout& l
   for (const Pane& pane : layout.panes) scene.draw(pane, peeking ? Side::before : pane.side);
 }
 
-QImage image_of(const Picture& picture, const Grid& grid, const Document& document) {
+QImage image_of(const Picture& picture, const Grid& grid, const ViewState& view,
+                const ImageInfo& info) {
   QImage image = image_for(grid);
-  paint_values(picture, grid, document.view(), document.input()->image->info(), pixels_of(image));
-  return image;
+  paint_values(picture, grid, view, info, pixels_of(image));
+  return as_seen(std::move(image), grid.plane, view, info);
 }
 
 double divider_of(const Pane& pane, const ViewState& view) {

@@ -12,8 +12,9 @@ namespace quell::ui {
 void draw_scene(QPainter& painter, const Document& document, const PaneLayout& layout,
                 bool peeking);
 
-/// One pixel for each point of the grid, in the document's levels and colours.
-QImage image_of(const Picture& picture, const Grid& grid, const Document& document);
+/// One pixel for each point of the grid, in the view's levels, colours and orientation.
+QImage image_of(const Picture& picture, const Grid& grid, const ViewState& view,
+                const ImageInfo& info);
 
 /// Where the divider of a split pane lies.
 double divider_of(const Pane& pane, const ViewState& view);

@@ -38,7 +38,8 @@ class Thumbnail : public QAbstractButton {
                        cell.failure.empty() ? "…" : qt(cell.failure));
     } else {
       const Grid grid = grid_over(sweep.plane(), sweep.region(), 1024);
-      painter.drawImage(rect(), image_of(cell.picture, grid, document_));
+      painter.drawImage(
+          rect(), image_of(cell.picture, grid, document_.view(), document_.input()->image->info()));
     }
     painter.setRenderHint(QPainter::Antialiasing);
     draw_caption(painter, rect(), Qt::AlignTop | Qt::AlignLeft, text());

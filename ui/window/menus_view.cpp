@@ -5,6 +5,7 @@
 #include <QToolBar>
 #include <cmath>
 
+#include "io/anatomy.h"
 #include "ui/common/text.h"
 #include "ui/window/dialogs.h"
 #include "ui/window/menus.h"
@@ -99,6 +100,13 @@ void MenuBuilder::add_planes(QMenu* menu) {
   add_plane(Plane::xz, "plane-xz", "XZ", "Y");
   add_plane(Plane::zy, "plane-zy", "ZY", "X");
   add_plane(std::nullopt, "three-planes", "Three Planes", "O; Ctrl+Shift+H");
+  add_switch(
+      menu, "anatomical", "Anatomical &Orientation", "",
+      [this] { return has_input_() && !orientation_of(document_.input()->image->info()).empty(); },
+      [this] { return document_.view().anatomical; },
+      [this] {
+        parts_.session.change_view([](ViewState& view) { view.anatomical = !view.anatomical; });
+      });
 }
 
 void MenuBuilder::add_tools(QMenu* menu) {
