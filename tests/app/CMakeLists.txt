@@ -10,7 +10,8 @@ endforeach()
 add_library(early_thread MODULE early_thread.cpp)
 set_property(TEST command_line.failures APPEND PROPERTY ENVIRONMENT EARLY_THREAD=$<TARGET_FILE:early_thread>)
 add_library(pause_in_journal MODULE pause_in_journal.cpp)
-set_property(TEST command_line.streaming APPEND PROPERTY ENVIRONMENT PAUSE_IN_JOURNAL=$<TARGET_FILE:pause_in_journal>)
+set_property(TEST command_line.mpi command_line.streaming APPEND PROPERTY ENVIRONMENT
+             PAUSE_IN_JOURNAL=$<TARGET_FILE:pause_in_journal>)
 # Open MPI leaks from components that it has unloaded, which no suppression can name.
 set_property(TEST command_line.mpi APPEND PROPERTY ENVIRONMENT LSAN_OPTIONS=detect_leaks=0)
 if(NOT TARGET quell-mpi)

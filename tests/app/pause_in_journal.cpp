@@ -1,10 +1,11 @@
 // Preloaded, this stops the program once its journal holds some work, so that a test finds it under
-// way however quick the job is.
+// way however quick the job is. It names its process, which under mpirun the test does not know.
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <csignal>
+#include <cstdio>
 #include <filesystem>
 #include <string>
 
@@ -21,6 +22,9 @@ bool is_journal(int descriptor) {
 
 extern "C" ssize_t pwrite(int fd, const void* buf, size_t n, off_t offset) {
   static std::atomic_flag has_paused;
-  if (offset >= kJournalBytes && is_journal(fd) && !has_paused.test_and_set()) raise(SIGSTOP);
+  if (offset >= kJournalBytes && is_journal(fd) && !has_paused.test_and_set()) {
+    dprintf(STDERR_FILENO, "Paused %d\n", getpid());
+    raise(SIGSTOP);
+  }
   return syscall(SYS_pwrite64, fd, buf, n, offset);
 }

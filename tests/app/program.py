@@ -14,6 +14,9 @@ import numpy as np
 
 ROOT = Path(__file__).resolve().parents[2]
 QUELL = str(Path(os.environ.get("QUELL", ROOT / "build/bin/quell")).resolve())
+PAUSE_IN_JOURNAL = os.environ.get(
+    "PAUSE_IN_JOURNAL", str(ROOT / "build/tests/app/libpause_in_journal.so")
+)
 REAL_FILES = ROOT.parent / "shared/files/real"
 
 

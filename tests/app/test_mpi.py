@@ -3,12 +3,11 @@
 import os
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import numpy as np
 import pytest
-from program import QUELL, every_method, noisy_volume, quell, read_json, running
+from program import PAUSE_IN_JOURNAL, QUELL, every_method, noisy_volume, quell, read_json, running
 
 QUELL_MPI = QUELL + "-mpi"
 # With these, Open MPI starts as root and on few cores, and uses nothing but shared memory.
@@ -81,12 +80,12 @@ def test_a_failing_rank_ends_the_job_with_its_message() -> None:
 
 def test_an_interrupted_job_is_resumed_on_other_ranks() -> None:
     job = ["denoise", "in.npy", "out.tif", "--iterations", 300, "--memory", "400K"]
-    with running(*MPIRUN, "-n", 2, QUELL_MPI, *job) as process:
-        while sum(path.stat().st_size for path in Path().glob("*.partial/journal-*")) < 4000:
-            assert process.poll() is None, process.stderr.read()
-            time.sleep(0.002)
-        process.send_signal(signal.SIGTERM)
+    pause = ["-x", f"LD_PRELOAD={PAUSE_IN_JOURNAL}"]
+    with running(*MPIRUN, *pause, "-n", 2, QUELL_MPI, *job) as process:
+        paused = next(line for line in process.stderr if "Paused " in line)
+        os.kill(int(paused.split()[-1]), signal.SIGKILL)
         process.communicate(timeout=60)
+    assert process.returncode != 0
     assert not Path("out.tif").exists()
     assert "Resuming" in launch(3, *job, "--resume")
     quell("denoise", "in.npy", "whole.tif", "--iterations", 300)

@@ -14,13 +14,19 @@ import h5py
 import numpy as np
 import pytest
 import tifffile
-from program import QUELL, ROOT, attempt, every_method, noisy_volume, quell, read_json, running
+from program import (
+    PAUSE_IN_JOURNAL,
+    QUELL,
+    attempt,
+    every_method,
+    noisy_volume,
+    quell,
+    read_json,
+    running,
+)
 
 LONG_JOB = ["denoise", "in.npy", "out.tif", "--iterations", 60, "--memory", "600K"]
 WORK_FOLDER = Path("out.tif.partial")
-PAUSE_IN_JOURNAL = os.environ.get(
-    "PAUSE_IN_JOURNAL", str(ROOT / "build/tests/app/libpause_in_journal.so")
-)
 
 
 @pytest.fixture(autouse=True)
