@@ -29,12 +29,20 @@ struct Row {
   }
 };
 
+/// stencil::mirror, for an index that is seldom outside.
+QUELL_SHARED int mirrored(int i, int length) {
+  if (static_cast<unsigned>(i) < static_cast<unsigned>(length)) [[likely]]
+    return i;
+  return stencil::mirror(i, length);
+}
+
 /// One vector of voxels, straight from the fields in memory.
 template <class Scheme, class Value>
 struct SweepAt {
   using V = Value;
   using Offset = stencil::Offset;
   static constexpr int kAxes = Scheme::kAxes;
+  static constexpr int kPrefetchFloats = 48;
 
   const stencil::Sweep& sweep;
   const Links* links;
@@ -52,7 +60,10 @@ struct SweepAt {
   }
 
   QUELL_SHARED V operator()(int field, const Offset& offset = {}) const {
-    return V::load(sweep.field<Scheme>(field) + moved(offset).index());
+    const float* values = sweep.field<Scheme>(field) + moved(offset).index();
+    // These schemes read more fields side by side than the processor's own prefetcher follows.
+    if constexpr (!stencil::Marches<Scheme>) __builtin_prefetch(values + kPrefetchFloats);
+    return V::load(values);
   }
   QUELL_SHARED void set(int field, V value) const {
     value.store(sweep.field<Scheme>(field) + index());
@@ -79,10 +90,9 @@ struct SweepAt {
   QUELL_SHARED auto mirrored_row(int field, const Offset& along_axes) const {
     const stencil::Grid& grid = sweep.grid;
     const Offset offset = stencil::on_grid<kAxes>(along_axes);
-    const float* values =
-        sweep.field<Scheme>(field) + row.frame_start +
-        stencil::mirror(row.z + offset.along[2], grid.size[2]) * grid.plane_stride() +
-        Index{stencil::mirror(row.y + offset.along[1], grid.size[1])} * grid.pitch;
+    const float* values = sweep.field<Scheme>(field) + row.frame_start +
+                          mirrored(row.z + offset.along[2], grid.size[2]) * grid.plane_stride() +
+                          Index{mirrored(row.y + offset.along[1], grid.size[1])} * grid.pitch;
     return [values, first = x + offset.along[0], length = grid.size[0]](int dx) {
       if (Clear || (first + dx >= 0 && first + dx + V::kLanes <= length))
         return V::load(values + first + dx);

@@ -69,18 +69,21 @@ struct Scheme {
     return k;
   }
 
-  /// `Clear` promises that no patch crosses the border.
-  template <bool Clear, class At>
+  /// `Clear` promises that no patch crosses the border, and `Radius`, unless it is 0, that the
+  /// patch reaches so far on every axis.
+  template <bool Clear, int Radius = 0, class At>
   QUELL_SHARED static auto patch_distance(const At& at, const Offset& candidate,
                                           const Coefficients& k) {
+    constexpr int kKnown[]{Radius, Radius, Axes == 3 ? Radius : 0};
+    const int* patch = Radius > 0 ? kKnown : k.patch;
     typename At::V distance = 0.0F;
-    for (int z = -k.patch[2]; z <= k.patch[2]; ++z) {
-      for (int y = -k.patch[1]; y <= k.patch[1]; ++y) {
+    for (int z = -patch[2]; z <= patch[2]; ++z) {
+      for (int y = -patch[1]; y <= patch[1]; ++y) {
         const Offset row{{0, y, z}};
         const auto own = at.template mirrored_row<Clear>(F, row);
         const auto other = at.template mirrored_row<Clear>(F, row + candidate);
         typename At::V along_row = 0.0F;
-        for (int x = -k.patch[0]; x <= k.patch[0]; ++x) {
+        for (int x = -patch[0]; x <= patch[0]; ++x) {
           const auto difference = own(x) - other(x);
           along_row = fma(difference * difference, k.window[0][x < 0 ? -x : x], along_row);
         }
@@ -89,6 +92,19 @@ struct Scheme {
       }
     }
     return distance;
+  }
+
+  template <class At>
+  QUELL_SHARED static auto clear_patch_distance(const At& at, const Offset& candidate,
+                                                const Coefficients& k) {
+#ifndef __CUDA_ARCH__
+    // A CPU spends more on these short loops than on their sums, unless it knows their length.
+    if (k.patch[0] == k.patch[1]) {
+      if (k.patch[0] == 1) return patch_distance<true, 1>(at, candidate, k);
+      if (k.patch[0] == 2) return patch_distance<true, 2>(at, candidate, k);
+    }
+#endif
+    return patch_distance<true>(at, candidate, k);
   }
 
   /// The nearest candidates so far, in order. On a tie the earlier stays ahead.
@@ -126,7 +142,7 @@ struct Scheme {
             const Offset candidate{{x, y, z}};
             const auto exists = at.has_neighbour(candidate);
             if (!any(exists)) continue;
-            V distance = clear ? patch_distance<true>(at, candidate, k)
+            V distance = clear ? clear_patch_distance(at, candidate, k)
                                : patch_distance<false>(at, candidate, k);
             // The voxel itself and exact copies of its patch say nothing new.
             distance = select(distance > 1e-12F * k.scale * k.scale, distance, V(kUnfilled));
