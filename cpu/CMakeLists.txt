@@ -17,6 +17,8 @@ function(quell_instruction_set isa name arch)
   # GCC 12 sees uninitialised values inside its own AVX-512 intrinsics (GCC bug 105593).
   target_compile_options(quell_cpu_${isa} PRIVATE -O3 -fno-trapping-math -fno-math-errno ${ARGN}
                          $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-uninitialized>)
+  # By default GCC leaves the longer loops over axes rolled, which halves diff4th's rate on volumes.
+  target_compile_options(quell_cpu_${isa} PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=max-completely-peeled-insns=2000>)
   if(QUELL_SANITIZE)
     # Instrumented, the kernels take three times as long to build at -O3.
     target_compile_options(quell_cpu_${isa} PRIVATE -O1)
