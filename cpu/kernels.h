@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string_view>
 
 #include "core/dtype.h"
@@ -28,6 +29,9 @@ struct PlaneTask {
   const int* planes = nullptr;
   int first_row = 0, end_row = 0;
   int pitch = 0, width = 0;
+  /// All but the image's first and last, and the weight of each axis away from the border.
+  stencil::Span inner_columns;
+  std::array<float, 3> weights{};
   /// From the tile's first column and row, and from this plane.
   Links links[3];
   /// Of the plane's first voxel.

@@ -116,6 +116,8 @@ class TileMarch {
   }
 
   void plan_stages() {
+    const Span inner_columns{loaded_[0].first == 0 ? 1 : 0,
+                             std::min(width_, grid_.size[0] - 1 - loaded_[0].first)};
     for (int number = 0; number < wavefront_.operation_count; ++number) {
       const Wavefront::Operation& operation = wavefront_.operations[number];
       const stencil::StageFootprint& stage = march_.footprint.stages[operation.stage];
@@ -129,6 +131,8 @@ class TileMarch {
                           .end_row = rows.end - loaded_[1].first,
                           .pitch = march_.tiling.pitch,
                           .width = width_,
+                          .inner_columns = inner_columns,
+                          .weights = std::to_array(grid_.weight),
                           .links = {march_.links[0].from(loaded_[0].first),
                                     march_.links[1].from(loaded_[1].first)},
                           .records_previous = march_.fields.previous != nullptr &&

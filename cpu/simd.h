@@ -54,6 +54,7 @@ struct Vec {
   QUELL_SHARED friend Vec select(Mask mask, Vec a, Vec b) {
     return Vec(xsimd::select(mask, a.lanes, b.lanes));
   }
+  QUELL_SHARED friend Vec select(bool all, Vec a, Vec b) { return all ? a : b; }
   QUELL_SHARED friend Vec min(Vec a, Vec b) { return Vec(xsimd::min(a.lanes, b.lanes)); }
   QUELL_SHARED friend Vec max(Vec a, Vec b) { return Vec(xsimd::max(a.lanes, b.lanes)); }
   QUELL_SHARED friend Vec abs(Vec a) { return Vec(xsimd::abs(a.lanes)); }

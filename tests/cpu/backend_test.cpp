@@ -21,6 +21,44 @@ TEST(Cpu, ThreadsAndTilesChangeNoBit) {
   }
 }
 
+constexpr Index kStripWidth = 23;
+
+/// Solves a strip that is too narrow for any loop but the border's, and compares all of it that the
+/// cuts cannot have reached.
+void expect_strip_to_match(Backend& backend, const Image& input, const Recipe& recipe,
+                           const Image& all, Index left) {
+  constexpr Index kReach = 10;
+  const Shape& sizes = input.info().sizes;
+  const Region strip{{.x = left}, {.y = sizes.y, .x = kStripWidth}};
+  const Image part = image_of(
+      strip.size, solve(backend, {.input = &input, .recipe = recipe, .region = strip}).values);
+  const Index first = left == 0 ? 0 : kReach,
+              end = left + kStripWidth == sizes.x ? kStripWidth : kStripWidth - kReach;
+  const Shape compared{.y = sizes.y, .x = end - first};
+  EXPECT_EQ(read_values<double>(part, {{.x = first}, compared}),
+            read_values<double>(all, {{.x = left + first}, compared}))
+      << backend.description() << ", " << label_of(recipe, sizes) << ", from " << left;
+}
+
+TEST(Cpu, TheLoopsForInnerVoxelsChangeNoBit) {
+  for (const std::string& instructions : cpu::instruction_sets()) {
+    const auto backend = cpu::make_backend({.threads = 1, .instructions = instructions});
+    for (const Index width : {127, 128, 129, 130}) {
+      const Image input = noisy_image({.y = 12, .x = width});
+      for (Recipe recipe : every_scheme(2)) {
+        recipe.spacing = {1.5, 1, 1};
+        if (recipe.method == "nltv") {
+          recipe.set("search-radius", 1.0);
+          recipe.set("patch-radius", static_cast<double>(1 + width % 3));
+        }
+        const Image all = image_of(input.info().sizes, solve(*backend, input, recipe).values);
+        for (const Index left : {Index{0}, Index{51}, width - kStripWidth})
+          expect_strip_to_match(*backend, input, recipe, all, left);
+      }
+    }
+  }
+}
+
 TEST(Cpu, EveryInstructionSetAgrees) {
   for (const Shape& sizes : {Shape{.y = 45, .x = 71}, Shape{.z = 9, .y = 14, .x = 23}}) {
     const Image input = noisy_image(sizes);
