@@ -37,6 +37,7 @@ add_library(quell_io STATIC
   open.cpp
   opened_job.cpp
   recognise.cpp
+  shared_folder.cpp
   view.cpp
   work_folder.cpp
   writable.cpp

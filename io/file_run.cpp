@@ -7,6 +7,7 @@
 #include "io/base/text.h"
 #include "io/formats/formats.h"
 #include "io/output.h"
+#include "io/shared_folder.h"
 #include "io/work_folder.h"
 
 namespace quell {
@@ -47,7 +48,9 @@ Report run_in(WorkFolder& folder, const Job& job, Backend& backend, Control cont
 Report run_streamed(const Job& job, const Destination& destination, const WritePlan& plan,
                     Backend& backend, const Control& control) {
   Team alone;
-  WorkFolder folder(destination, plan, control.team != nullptr ? *control.team : alone);
+  Team& team = control.team != nullptr ? *control.team : alone;
+  require_shared(resolve_destination(destination.path).parent_path(), team);
+  WorkFolder folder(destination, plan, team);
   const std::string advice = fmt::format("The work so far is in '{}'; --resume finishes it.",
                                          work_folder_for(destination.path).string());
   try {

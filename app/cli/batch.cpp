@@ -11,6 +11,7 @@
 #include "app/cli/progress_bar.h"
 #include "core/stream/schedule.h"
 #include "io/folder_watch.h"
+#include "io/shared_folder.h"
 
 namespace quell::cli {
 namespace {
@@ -32,6 +33,21 @@ void check(const Flags& flags, const Cluster* cluster) {
   if (flags.out_dir.empty()) throw UsageError("batch needs --out-dir, a folder for the results.");
   if (flags.settle && !flags.watch) throw UsageError("--settle applies only with --watch.");
   if (flags.watch && cluster != nullptr) throw UsageError("--watch is for quell, not quell-mpi.");
+}
+
+/// Files are dealt by their place in the list. This also keeps a rank from writing before all have
+/// listed.
+void require_same(const BatchList& list, Cluster& cluster) {
+  std::string names;
+  for (const BatchItem& item : list.items) names += item.input.string() + '\0';
+  const std::vector<std::string> all =
+      cluster.gather(std::to_string(std::hash<std::string>()(names)));
+  const auto odd = std::ranges::find_if(all, [&](const std::string& own) { return own != all[0]; });
+  if (odd == all.end()) return;
+  throw Error(
+      fmt::format("Ranks 0 and {} find different inputs; all need the same folders, with no "
+                  "files still arriving.",
+                  odd - all.begin()));
 }
 
 class Batch {
@@ -60,6 +76,7 @@ class Batch {
     std::error_code error;
     fs::create_directories(flags.out_dir, error);
     if (error) throw Error(fmt::format("Cannot make '{}': {}.", flags.out_dir, error.message()));
+    if (cluster != nullptr) io::require_shared(flags.out_dir, *cluster);
     if (leads(cluster)) report_file_ = create_report(flags.job, "");
   }
 
@@ -85,8 +102,7 @@ class Batch {
     for (const std::string& note : list.notes) {
       if (leads(cluster_)) tell(note);
     }
-    // No rank may write before all have listed.
-    if (cluster_ != nullptr) cluster_->gather("");
+    if (cluster_ != nullptr) require_same(list, *cluster_);
     const Index count = std::ssize(list.items);
     for (Index i = 0; i < count; ++i) {
       if (cluster_ == nullptr || cluster_->takes(i))

@@ -17,8 +17,9 @@ int main(int argc, char** argv) {
                          speaks},
                         argc, argv, stop);
   if (exit.status == 0 && cluster.finish()) return 0;
-  // Most faults strike every rank alike, and then rank 0 is left to name them once.
-  if (!speaks) std::this_thread::sleep_for(std::chrono::seconds(2));
+  // Most faults strike every rank alike, and then rank 0 is left to name them once. Its abort
+  // takes about two seconds to end ranks on other machines.
+  if (!speaks) std::this_thread::sleep_for(std::chrono::seconds(5));
   if (!exit.sentence.empty())
     tell(fmt::format("quell-mpi{}: {}", speaks ? "" : fmt::format(", rank {}", cluster.rank),
                      exit.sentence));

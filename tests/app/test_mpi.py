@@ -1,6 +1,7 @@
 """quell-mpi under a real mpirun."""
 
 import os
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -33,6 +34,16 @@ def launch(ranks: int, *words: object, status: int = 0) -> str:
     command = [*MPIRUN, "-n", str(ranks), QUELL_MPI, *map(str, words)]
     result = subprocess.run(command, capture_output=True, text=True, timeout=300)
     assert result.returncode == status, result.stderr
+    return result.stderr
+
+
+def refusal_of_ranks_in(folders: list[str], *words: str) -> str:
+    """With a working folder for each rank, a relative path acts as one on a node's own disk."""
+    command = list(MPIRUN)
+    for name in folders:
+        command += ["-n", "1", "-wdir", os.path.abspath(name), QUELL_MPI, *words, ":"]
+    result = subprocess.run(command[:-1], capture_output=True, text=True, timeout=300)
+    assert result.returncode == 1, result.stderr
     return result.stderr
 
 
@@ -102,3 +113,26 @@ def test_a_batch_is_shared() -> None:
     assert [file["input"] for file in read_json("report.json")["files"]] == names
     quell("denoise", "e.npy", "alone.npy")
     assert same_files("alone.npy", "out/e.npy")
+
+
+@pytest.mark.parametrize("has_leftover", [False, True])
+def test_an_output_that_the_ranks_do_not_share_is_refused(has_leftover: bool) -> None:
+    os.mkdir("a")
+    os.mkdir("b")
+    if has_leftover:
+        os.mkdir("b/out.npy.partial")
+        shutil.copy("in.npy", "b/out.npy.partial/result")
+    said = refusal_of_ranks_in(["a", "a", "b"], "denoise", "../in.npy", "out.npy")
+    assert said.count("Ranks 0 and 2 do not share the folder") == 1
+    assert os.listdir("a") == []
+
+
+def test_a_batch_is_refused_where_the_ranks_see_different_folders() -> None:
+    for name in ("a/scans/first.npy", "a/scans/second.npy", "b/scans/second.npy"):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy("in.npy", name)
+    said = refusal_of_ranks_in(["a", "b"], "batch", "../a/scans", "--out-dir", "out")
+    assert "Ranks 0 and 1 do not share the folder 'out'" in said
+    said = refusal_of_ranks_in(["a", "b"], "batch", "scans", "--out-dir", "../out")
+    assert "Ranks 0 and 1 find different inputs" in said
+    assert os.listdir("out") == os.listdir("a/out") == os.listdir("b/out") == []
