@@ -33,6 +33,7 @@ add_library(quell_io STATIC
   batch_list.cpp
   file_run.cpp
   folder_watch.cpp
+  inventory.cpp
   journal.cpp
   open.cpp
   opened_job.cpp

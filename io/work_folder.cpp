@@ -13,6 +13,8 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kJob = "job", kResult = "result", kConverted = "converted",
                            kJournal = "journal-", kScratch = "scratch-";
+/// Any other record is the inventory's changes, a zero byte and an entry.
+constexpr std::string_view kScratchIsSpent = "spent";
 
 /// Plane by plane, since a larger write may read and put back what lies between two planes' rows,
 /// which another rank may be writing.
@@ -28,8 +30,9 @@ void write_planes(const Region& region, const std::byte* samples, DType dtype, c
 /// Bare samples in TCZYX order.
 class Samples final : public Store {
  public:
-  Samples(const fs::path& path, ImageInfo info)
+  Samples(const fs::path& path, ImageInfo info, Inventory& inventory)
       : path_(path),
+        inventory_(inventory),
         info_(std::move(info)),
         file_(path, File::Mode::write),
         layout_(dense_layout(kAxes, info_, 0)) {}
@@ -44,10 +47,12 @@ class Samples final : public Store {
         write_array(file_, layout_, plane, own);
       });
     });
+    inventory_.add(path_);
   }
 
  private:
   fs::path path_;
+  Inventory& inventory_;
   ImageInfo info_;
   File file_;
   Layout layout_;
@@ -125,15 +130,10 @@ std::vector<std::string> WorkFolder::begin(const std::string& identity) {
   return naming("write", destination_.path, [&]() -> std::vector<std::string> {
     const std::string earlier = claim();
     const bool discards = options.overwrite && !destination_.resume;
-    std::vector<std::string> entries;
-    for (const fs::path& file : files(kJournal))
-      std::ranges::move(Journal::read(file), back_inserter(entries));
+    const std::vector<std::string> records = read_records();
     // The first entry is only the plan.
-    if (!discards && !earlier.empty() && entries.size() > 1 && fs::exists(path_ / kResult)) {
-      if (earlier == whole) {
-        take_over(entries);
-        return entries;
-      }
+    if (!discards && !earlier.empty() && records.size() > 1 && fs::exists(path_ / kResult)) {
+      if (earlier == whole) return take_over(records);
       job_file_.reset();
       refuse(
           "'{}' holds an unfinished run with other settings, files or devices; repeat that run "
@@ -154,13 +154,41 @@ void WorkFolder::start_afresh(const std::string& identity) {
   job_file_->write(0, identity);
 }
 
-/// Later work will rest on these entries, so they are made as safe as any that follow.
-void WorkFolder::take_over(const std::vector<std::string>& entries) {
+std::vector<std::string> WorkFolder::read_records() const {
+  std::vector<std::string> records;
+  for (const fs::path& file : files(kJournal))
+    std::ranges::move(Journal::read(file), back_inserter(records));
+  return records;
+}
+
+void WorkFolder::require_whole(const std::vector<std::string>& records) {
+  for (const std::string& text : records) inventory_.take_in(text.substr(0, text.find('\0')));
+  if (std::ranges::count(records, kScratchIsSpent) > 0) inventory_.forget(kScratch);
+  const std::optional<std::string> lost = inventory_.find_lost();
+  if (!lost) return;
+  // The folder stays, in case the file can be put back, but resuming is no longer to be advised.
+  job_file_.reset();
+  is_worth_keeping_ = false;
+  refuse(
+      "'{}' is missing or cut short; put it back, or give --overwrite without --resume to start "
+      "anew",
+      (path_ / *lost).string());
+}
+
+/// Later work will rest on these records, so they are made as safe as any that follow.
+std::vector<std::string> WorkFolder::take_over(const std::vector<std::string>& records) {
+  require_whole(records);
   is_worth_keeping_ = true;
   const std::vector<fs::path> old = files(kJournal);
-  for (const std::string& entry : entries) journal().add(entry);
+  std::vector<std::string> entries;
+  for (const std::string& text : records) {
+    journal().add(text);
+    if (text != kScratchIsSpent) entries.push_back(text.substr(text.find('\0') + 1));
+  }
   journal().flush();
-  for (const fs::path& file : old) fs::remove(file);
+  // Emptied and not removed, since the records name them.
+  for (const fs::path& file : old) make_empty(file, false);
+  return entries;
 }
 
 Journal& WorkFolder::journal() {
@@ -179,20 +207,25 @@ Index WorkFolder::room() const {
 std::shared_ptr<Store> WorkFolder::open(const std::string& name, const Shape& sizes, DType dtype) {
   const fs::path file = path_ / (std::string(kScratch) + name);
   return naming("write", file, [&] {
-    return std::make_shared<Samples>(file, ImageInfo{.sizes = sizes, .dtype = dtype});
+    return std::make_shared<Samples>(file, ImageInfo{.sizes = sizes, .dtype = dtype}, inventory_);
   });
 }
 
 void WorkFolder::record(const std::string& entry) {
   // Other ranks start on the plan, which is the first entry, at once.
   is_worth_keeping_ |= journal_ || team_.size > 1;
-  naming("write", destination_.path, [&] { journal().add(entry); });
+  naming("write", destination_.path,
+         [&] { journal().add(inventory_.take_changes() + '\0' + entry); });
 }
 
 // The next round overwrites the state that the last one began from. So if any entry would outlast
 // a loss of power, this round's must too.
 void WorkFolder::settle() {
   result_.opened.reset();
+  // Without one rank's journal, its pieces would be solved again from a later round's state.
+  if (team_.size > 1) {
+    for (const fs::path& file : files(kJournal)) inventory_.add_name(file);
+  }
   if (!journal_ || (team_.size == 1 && !journal_->was_flushed())) return;
   naming("write", destination_.path, [&] { journal().flush(); });
 }
@@ -204,6 +237,7 @@ void WorkFolder::suspend() {
 Writer& WorkFolder::Result::writer() {
   if (opened) return *opened;
   const fs::path place = folder.path_ / kResult;
+  folder.inventory_.require_kept(place);
   opened = folder.is_in_place_
                ? create_writer(folder.destination_.path, place, folder.plan_, "", 0)
                : std::make_unique<ArrayWriter>(Writing{.path = place, .info = info()},
@@ -213,8 +247,12 @@ Writer& WorkFolder::Result::writer() {
 
 void WorkFolder::Result::write(const Region& region, const std::byte* samples) {
   naming("write", folder.destination_.path, [&] {
-    write_planes(region, samples, info().dtype,
-                 [&](const Region& plane, const std::byte* own) { writer().write(plane, own); });
+    write_planes(region, samples, info().dtype, [&](const Region& plane, const std::byte* own) {
+      const std::optional<fs::path> slice = writer().file_of(plane.origin);
+      if (slice) folder.inventory_.require_kept(*slice);
+      writer().write(plane, own);
+      folder.inventory_.add(slice ? *slice : folder.path_ / kResult);
+    });
   });
 }
 
@@ -223,13 +261,15 @@ void WorkFolder::convert(const std::string& recipe, const std::stop_token& stop)
   const auto writer = create_writer(destination_.path, path_ / kConverted, plan_, recipe,
                                     destination_.options.jpeg_quality);
   WriterSink sink(*writer, plan_.info);
-  copy_image(Samples(path_ / kResult, plan_.info), sink, stop);
+  copy_image(Samples(path_ / kResult, plan_.info, inventory_), sink, stop);
   writer->finish(recipe);
 }
 
 void WorkFolder::deliver(const std::string& recipe, const std::stop_token& stop) {
   naming("write", destination_.path, [&] {
+    require_whole(read_records());
     if (is_in_place_) return result_.writer().finish(recipe);
+    journal().add(std::string(kScratchIsSpent));
     journal().flush();
     remove(kScratch);
     convert(recipe, stop);

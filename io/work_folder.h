@@ -7,6 +7,7 @@
 #include "core/stream/workspace.h"
 #include "io/base/writer.h"
 #include "io/file_run.h"
+#include "io/inventory.h"
 #include "io/journal.h"
 
 namespace quell::io {
@@ -55,7 +56,12 @@ class WorkFolder final : public Workspace {
   std::vector<std::filesystem::path> files(std::string_view prefix) const;
   void remove(std::string_view prefix) const;
   void start_afresh(const std::string& identity);
-  void take_over(const std::vector<std::string>& entries);
+  /// What every journal holds, of this attempt and earlier ones.
+  std::vector<std::string> read_records() const;
+  /// Refuses a folder that lacks a file which the records rest on.
+  void require_whole(const std::vector<std::string>& records);
+  /// Returns the entries.
+  std::vector<std::string> take_over(const std::vector<std::string>& records);
   Journal& journal();
   /// From bare samples to the destination's format.
   void convert(const std::string& recipe, const std::stop_token& stop);
@@ -64,6 +70,7 @@ class WorkFolder final : public Workspace {
   const WritePlan& plan_;
   Team& team_;
   std::filesystem::path path_;
+  Inventory inventory_{path_};
   /// The result is written in the file's own format; otherwise as bare samples, and converted.
   bool is_in_place_;
   /// Names the job. Rank 0 holds it locked, from begin() on.

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 
 #include "io/base/layout.h"
 #include "io/write.h"
@@ -16,6 +17,10 @@ class Writer {
   virtual void write(const Region& region, const std::byte* samples) = 0;
   /// `recipe` is JSON on one line and in ASCII, or empty.
   virtual void finish(const std::string& recipe) = 0;
+  /// Where the format is a folder, the file that takes this plane.
+  virtual std::optional<std::filesystem::path> file_of(const Position& /*plane*/) const {
+    return std::nullopt;
+  }
 };
 
 struct Writing {

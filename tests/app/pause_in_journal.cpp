@@ -6,12 +6,16 @@
 #include <atomic>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <filesystem>
 #include <string>
 
 namespace {
 
-constexpr off_t kJournalBytes = 2000;
+off_t journal_bytes() {
+  const char* given = std::getenv("PAUSE_AT_BYTES");
+  return given != nullptr ? std::stol(given) : 2000;
+}
 
 bool is_journal(int descriptor) {
   const auto path = std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(descriptor));
@@ -22,7 +26,7 @@ bool is_journal(int descriptor) {
 
 extern "C" ssize_t pwrite(int fd, const void* buf, size_t n, off_t offset) {
   static std::atomic_flag has_paused;
-  if (offset >= kJournalBytes && is_journal(fd) && !has_paused.test_and_set()) {
+  if (offset >= journal_bytes() && is_journal(fd) && !has_paused.test_and_set()) {
     dprintf(STDERR_FILENO, "Paused %d\n", getpid());
     raise(SIGSTOP);
   }

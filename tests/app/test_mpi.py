@@ -91,13 +91,18 @@ def test_a_failing_rank_ends_the_job_with_its_message() -> None:
 
 def test_an_interrupted_job_is_resumed_on_other_ranks() -> None:
     job = ["denoise", "in.npy", "out.tif", "--iterations", 300, "--memory", "400K"]
-    pause = ["-x", f"LD_PRELOAD={PAUSE_IN_JOURNAL}"]
+    # Some rounds in, where each rank's state has been overwritten.
+    pause = ["-x", f"LD_PRELOAD={PAUSE_IN_JOURNAL}", "-x", "PAUSE_AT_BYTES=100000"]
     with running(*MPIRUN, *pause, "-n", 2, QUELL_MPI, *job) as process:
         paused = next(line for line in process.stderr if "Paused " in line)
         os.kill(int(paused.split()[-1]), signal.SIGKILL)
         process.communicate(timeout=60)
     assert process.returncode != 0
     assert not Path("out.tif").exists()
+    journal = next(Path("out.tif.partial").glob("journal-*"))
+    journal.rename("aside")
+    assert f"{journal.name}' is missing" in launch(2, *job, "--resume", status=1)
+    Path("aside").rename(journal)
     assert "Resuming" in launch(3, *job, "--resume")
     quell("denoise", "in.npy", "whole.tif", "--iterations", 300)
     assert same_files("out.tif", "whole.tif")

@@ -212,3 +212,51 @@ def test_a_marker_past_two_billion_voxels(device: str) -> None:
     result = np.memmap("out.raw", np.uint8, "r", shape=shape)
     assert 150 < result[-1, -1, -5] < 200
     assert not result[:-5].any()
+
+
+@pytest.mark.parametrize("harm", ["deleted", "cut short"])
+@pytest.mark.parametrize(
+    ("output", "iterations", "victim"),
+    [
+        ("out.npy", 60, "scratch-state-0"),
+        ("out.npy", 1, "result"),
+        ("out.h5", 1, "result"),
+        ("out/", 1, "result/slice_0001.tif"),
+    ],
+)
+def test_unfinished_work_that_lost_a_file_gives_no_wrong_result(
+    output: str, iterations: int, victim: str, harm: str
+) -> None:
+    np.save("in.npy", noisy_volume((400, 40, 48)))
+    flags = ["--iterations", iterations, "--device", "cpu"]
+    job = ["denoise", "in.npy", output, *flags, "--memory", "600K"]
+    with under_way(*job) as process:
+        process.kill()
+    file = Path(output.rstrip("/") + ".partial", victim)
+    contents = file.read_bytes()
+    if harm == "deleted":
+        file.unlink()
+    else:
+        file.write_bytes(contents[:200])
+
+    if (victim, harm) == ("result", "deleted"):
+        assert "Resuming" not in quell(*job, "--resume").stderr
+    else:
+        refusal = attempt(*job, "--resume")
+        assert refusal.returncode == 1 and f"{file}' is missing or cut short" in refusal.stderr
+        assert not Path(output).exists()
+        file.write_bytes(contents)
+        assert "Resuming" in quell(*job, "--resume").stderr
+    quell("convert", output, "resumed.npy")
+    quell("denoise", "in.npy", "whole.npy", *flags)
+    assert np.array_equal(np.load("resumed.npy"), np.load("whole.npy"))
+
+
+def test_a_slice_that_is_deleted_during_the_run_is_not_left_blank() -> None:
+    np.save("in.npy", noisy_volume((400, 40, 48)))
+    with under_way("denoise", "in.npy", "out/", "--iterations", 1, "--memory", "600K") as process:
+        Path("out.partial/result/slice_0001.tif").unlink()
+        process.send_signal(signal.SIGCONT)
+        said = process.communicate(timeout=60)[1]
+    assert process.returncode == 1 and "slice_0001.tif" in said
+    assert not Path("out").exists()

@@ -34,12 +34,20 @@ class SlicesWriter final : public Writer {
     for (Index number = 0; number < count_; ++number) open(number)->finish(recipe);
   }
 
+  std::optional<fs::path> file_of(const Position& plane) const override {
+    return path_of(by_frame_ ? plane.t : plane.z);
+  }
+
  private:
+  fs::path path_of(Index number) const {
+    const std::size_t digits = std::max<std::size_t>(fmt::formatted_size("{}", count_ - 1), 4);
+    return folder_ /
+           fmt::format("{}{:0{}}.tif", by_frame_ ? kFrameStem : kSliceStem, number, digits);
+  }
+
   /// A TIFF writer holds no state until it finishes, so each file is opened as often as needed.
   std::unique_ptr<Writer> open(Index number) {
-    const std::size_t digits = std::max<std::size_t>(fmt::formatted_size("{}", count_ - 1), 4);
-    part_.path =
-        folder_ / fmt::format("{}{:0{}}.tif", by_frame_ ? kFrameStem : kSliceStem, number, digits);
+    part_.path = path_of(number);
     return create_imagej_tiff(part_);
   }
 
