@@ -4,7 +4,7 @@
 #include <string_view>
 
 // The picture codecs and HDF5 each sit in a module, so that their libraries load on first use.
-// A module exports one table of functions, named quell_module.
+// A module exports one table of functions, named after it, such as quell_hdf5.
 namespace quell::io {
 
 /// lib/quell, beside the program's own folder.

@@ -42,6 +42,6 @@ std::string encode_jpeg(const Image& image, int quality) try {
 
 }  // namespace
 
-QUELL_MODULE OpenCvModule quell_module{decode, encode_jpeg};
+QUELL_MODULE OpenCvModule quell_opencv{decode, encode_jpeg};
 
 }  // namespace quell::io

@@ -48,6 +48,6 @@ class Hdf5Reader final : public Reader {
 
 std::unique_ptr<Reader> open(const Opening& file) { return std::make_unique<Hdf5Reader>(file); }
 
-QUELL_MODULE Hdf5Module quell_module{open, create};
+QUELL_MODULE Hdf5Module quell_hdf5{open, create};
 
 }  // namespace quell::io::hdf5
