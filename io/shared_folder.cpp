@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <optional>
 
 #include "io/atomic_file.h"
@@ -17,14 +16,13 @@ void require_shared(const std::filesystem::path& folder, Team& team) {
   const std::string name = team.gather(marker ? marker->temporary().filename().string() : "")[0];
 
   std::error_code ignored;
-  const std::vector<std::string> seen =
-      team.gather(std::filesystem::exists(folder / name, ignored) ? name : "");
-  const auto apart = std::ranges::find(seen, "");
-  if (apart == seen.end()) return;
+  const bool sees = marker || std::filesystem::exists(folder / name, ignored);
+  const std::optional<int> rank = team.first_to_differ(sees ? name : "");
+  if (!rank) return;
   throw Error(
       fmt::format("Ranks 0 and {} do not share the folder '{}'; write to a file system that "
                   "all their machines share.",
-                  apart - seen.begin(), folder.string()));
+                  *rank, folder.string()));
 }
 
 }  // namespace quell::io

@@ -40,14 +40,13 @@ void check(const Flags& flags, const Cluster* cluster) {
 void require_same(const BatchList& list, Cluster& cluster) {
   std::string names;
   for (const BatchItem& item : list.items) names += item.input.string() + '\0';
-  const std::vector<std::string> all =
-      cluster.gather(std::to_string(std::hash<std::string>()(names)));
-  const auto odd = std::ranges::find_if(all, [&](const std::string& own) { return own != all[0]; });
-  if (odd == all.end()) return;
+  const std::optional<int> rank =
+      cluster.first_to_differ(std::to_string(std::hash<std::string>()(names)));
+  if (!rank) return;
   throw Error(
       fmt::format("Ranks 0 and {} find different inputs; all need the same folders, with no "
                   "files still arriving.",
-                  odd - all.begin()));
+                  *rank));
 }
 
 class Batch {

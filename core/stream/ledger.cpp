@@ -13,13 +13,11 @@ void Packet::read(void* into, std::size_t count) {
 }
 
 void Ledger::begin(const std::string& identity) {
-  const std::vector<std::string> identities = team_.gather(identity);
-  for (std::size_t rank = 1; rank < identities.size(); ++rank) {
-    if (identities[rank] == identities[0]) continue;
+  if (const std::optional<int> rank = team_.first_to_differ(identity)) {
     throw Error(
         fmt::format("Ranks 0 and {} would give different results; all need the same files and the "
                     "same kind of device.",
-                    rank));
+                    *rank));
   }
   if (team_.rank == 0) {
     for (const std::string& text : workspace_.begin(identity)) take_in(text);

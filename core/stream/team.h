@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,15 @@ class Team {
 
   /// Waits for every rank, and returns what each gave, in order of rank.
   virtual std::vector<std::string> gather(const std::string& own) { return {own}; }
+
+  /// Waits for every rank, and returns the first that gave something other than rank 0 did.
+  std::optional<int> first_to_differ(const std::string& own) {
+    const std::vector<std::string> all = gather(own);
+    for (int other = 1; other < std::ssize(all); ++other) {
+      if (all[other] != all[0]) return other;
+    }
+    return std::nullopt;
+  }
 
   bool takes(Index turn) const { return turn % size == rank; }
 

@@ -30,21 +30,23 @@ def volume(folder: Path) -> None:
     np.save("in.npy", noisy_volume((50, 40, 32)))
 
 
-def launch(ranks: int, *words: object, status: int = 0) -> str:
-    command = [*MPIRUN, "-n", str(ranks), QUELL_MPI, *map(str, words)]
+def mpirun(*words: object, status: int) -> str:
+    command = [*MPIRUN, *map(str, words)]
     result = subprocess.run(command, capture_output=True, text=True, timeout=300)
     assert result.returncode == status, result.stderr
     return result.stderr
 
 
+def launch(ranks: int, *words: object, status: int = 0) -> str:
+    return mpirun("-n", ranks, QUELL_MPI, *words, status=status)
+
+
 def refusal_of_ranks_in(folders: list[str], *words: str) -> str:
     """With a working folder for each rank, a relative path acts as one on a node's own disk."""
-    command = list(MPIRUN)
+    command: list[str] = []
     for name in folders:
         command += ["-n", "1", "-wdir", os.path.abspath(name), QUELL_MPI, *words, ":"]
-    result = subprocess.run(command[:-1], capture_output=True, text=True, timeout=300)
-    assert result.returncode == 1, result.stderr
-    return result.stderr
+    return mpirun(*command[:-1], status=1)
 
 
 def same_files(*names: str) -> bool:
@@ -82,10 +84,8 @@ def test_a_fault_of_all_ranks_is_named_once() -> None:
 
 def test_a_failing_rank_ends_the_job_with_its_message() -> None:
     rank = ["-n", "1", QUELL_MPI, "denoise", "in.npy", "out.tif"]
-    command = [*MPIRUN, *rank, ":", *rank, "--device", "gpu:99"]
-    result = subprocess.run(command, capture_output=True, text=True, timeout=300)
-    assert result.returncode == 1
-    assert "quell-mpi, rank 1: " in result.stderr and "GPU" in result.stderr
+    said = mpirun(*rank, ":", *rank, "--device", "gpu:99", status=1)
+    assert "quell-mpi, rank 1: " in said and "GPU" in said
     assert not Path("out.tif").exists()
 
 
