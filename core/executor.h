@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "core/source.h"
@@ -60,6 +62,15 @@ class Executor {
   /// One iteration for each of `levels`, from the state to the spare fields.
   virtual void march(const stencil::Grid& grid, const stencil::Fields& fields,
                      std::span<const stencil::PackedCoefficients> levels) = 0;
+  /// As march() and then measure(), which a device may do in one pass. One that would stand idle
+  /// while the host looks at the tallies first calls `meanwhile`, to be given more work.
+  virtual std::vector<stencil::Tally<double>> march_and_measure(
+      stencil::Sweep sweep, std::span<const stencil::PackedCoefficients> levels,
+      const std::function<void()>& /*meanwhile*/) {
+    march(sweep.grid, sweep.fields, levels);
+    std::swap(sweep.fields.state, sweep.fields.spare);
+    return measure(sweep, levels.back());
+  }
   virtual void wait() = 0;
   /// For a device whose passes are long enough to be worth interrupting.
   virtual void heed(const std::stop_token& /*stop*/) {}

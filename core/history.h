@@ -35,6 +35,7 @@ class StopRule {
 
   /// Takes each checkpoint in turn.
   std::optional<StopReason> judge(const Sums& sums);
+  bool may_stop_at_next() const { return max_error_ > 0 || settled_before_; }
 
  private:
   double epsilon_, max_error_, tau_;

@@ -33,22 +33,25 @@ class SolveLoop {
         frames_(solver.problem().frames, {StopRule(context.plan.recipe, group.tau)}) {}
 
   Outcome run() {
-    const Recipe& recipe = context_.plan.recipe;
-    const bool checks = context_.control.history || recipe.epsilon > 0 || recipe.max_error > 0 ||
-                        group_.is_unstable();
     timed([&] { solver_.start(); });
     const int stride = solver_.stride();
     int stint = stride;
     for (bool done = false; !done;) {
       const int from = solver_.iteration();
-      const int checkpoint =
-          checks ? next_checkpoint(from, recipe.check_every, group_.iterations) : group_.iterations;
+      const int checkpoint = checkpoint_after(from);
       const int count = std::min(stint, checkpoint - from);
       const bool measures = from + count == checkpoint;
-      const double taken = timed([&] { solver_.advance(count, measures); });
+      std::vector<stencil::Tally<double>> tallies;
+      const double taken = timed([&] {
+        if (measures) {
+          tallies = solver_.advance_and_measure(count, certain_to_follow(checkpoint));
+        } else {
+          solver_.advance(count, false);
+        }
+      });
       stint = stride *
               static_cast<int>(std::clamp(kStintSeconds / taken * count / stride, 1.0, 1024.0));
-      if (measures) done = review();
+      if (measures) done = review(tallies);
       context_.show(
           {done ? 1 : static_cast<double>(solver_.iteration()) / group_.iterations, part_,
            solver_.iteration(), group_.iterations, checkpoints_,
@@ -65,6 +68,23 @@ class SolveLoop {
     bool is_done = false;
   };
 
+  int checkpoint_after(int iteration) const {
+    const Recipe& recipe = context_.plan.recipe;
+    const bool checks = context_.control.history || recipe.epsilon > 0 || recipe.max_error > 0 ||
+                        group_.is_unstable();
+    return checks ? next_checkpoint(iteration, recipe.check_every, group_.iterations)
+                  : group_.iterations;
+  }
+
+  /// The iterations up to the next checkpoint, if no frame can end at this one.
+  int certain_to_follow(int checkpoint) const {
+    const bool may_end = std::ranges::any_of(frames_, [](const Frame& frame) {
+      return !frame.is_done && frame.rule.may_stop_at_next();
+    });
+    return may_end || checkpoint == group_.iterations ? 0
+                                                      : checkpoint_after(checkpoint) - checkpoint;
+  }
+
   template <class Work>
   double timed(Work work) {
     const Stopwatch watch;
@@ -75,9 +95,7 @@ class SolveLoop {
   }
 
   /// Takes a checkpoint, and writes the frames that it ends. Returns whether none is left.
-  bool review() {
-    std::vector<stencil::Tally<double>> tallies;
-    timed([&] { tallies = solver_.measure(); });
+  bool review(const std::vector<stencil::Tally<double>>& tallies) {
     std::vector<Index> ending;
     History::Entry entry{.iteration = solver_.iteration(), .seconds = seconds_};
     for (Index i = 0; i < std::ssize(frames_); ++i) {

@@ -83,6 +83,21 @@ void Solver::take_coefficients() {
   cursor_.coefficients = program_.coefficients(problem_, cursor_.iteration, cursor_.carried);
 }
 
+std::vector<stencil::PackedCoefficients> Solver::take_levels(int end) {
+  std::vector<stencil::PackedCoefficients> levels(executor_->pass_depth(end - cursor_.iteration));
+  for (auto& level : levels) {
+    take_coefficients();
+    level = cursor_.coefficients;
+    ++cursor_.iteration;
+  }
+  return levels;
+}
+
+void Solver::catch_up(int latest) {
+  if (ahead_ && ahead_->iteration <= latest) cursor_ = *ahead_;
+  ahead_.reset();
+}
+
 void Solver::sweep(int kind) {
   sweep_.fields = cursor_.fields;
   if (sweep_.grid.planes.length() > 0) executor_->sweep(kind, sweep_, cursor_.coefficients);
@@ -91,6 +106,7 @@ void Solver::sweep(int kind) {
 void Solver::start() {
   executor_->heed(problem_.stop);
   cursor_.iteration = cursor_.stage = 0;
+  ahead_.reset();
   output_is_formed_ = false;
   take_coefficients();
   sweep(stencil::kStartSweep);
@@ -106,22 +122,18 @@ int Solver::step(int end, bool will_measure) {
     if (cursor_.stage == 0) ++cursor_.iteration;
     return program_.reach.stage;
   }
-  const int depth = executor_->pass_depth(end - cursor_.iteration);
-  std::vector<stencil::PackedCoefficients> levels(depth);
-  for (auto& level : levels) {
-    take_coefficients();
-    level = cursor_.coefficients;
-    ++cursor_.iteration;
-  }
+  const auto levels = take_levels(end);
   stencil::Fields fields = cursor_.fields;
   if (!will_measure || cursor_.iteration < end) fields.previous = nullptr;
   if (sweep_.grid.planes.length() > 0) executor_->march(sweep_.grid, fields, levels);
   std::swap(cursor_.fields.state, cursor_.fields.spare);
-  return depth * program_.reach.stage;
+  return static_cast<int>(levels.size()) * program_.reach.stage;
 }
 
 void Solver::advance(int iterations, bool will_measure) {
-  for (const int end = iteration() + iterations; iteration() < end;) step(end, will_measure);
+  const int end = iteration() + iterations;
+  catch_up(will_measure ? end - 1 : end);
+  while (iteration() < end) step(end, will_measure);
   executor_->wait();
 }
 
@@ -130,8 +142,30 @@ std::vector<stencil::Tally<double>> Solver::measure_part() {
   return executor_->measure(sweep_, cursor_.coefficients);
 }
 
-std::vector<stencil::Tally<double>> Solver::measure() {
-  auto tallies = measure_part();
+std::vector<stencil::Tally<double>> Solver::measure() { return finished(measure_part()); }
+
+std::vector<stencil::Tally<double>> Solver::advance_and_measure(int iterations, int following) {
+  const int end = iteration() + iterations;
+  if (program_.footprint == nullptr) {
+    advance(iterations, true);
+    return measure();
+  }
+  catch_up(end - 1);
+  while (iteration() + executor_->pass_depth(end - iteration()) < end) step(end, false);
+  output_is_formed_ = false;
+  sweep_.fields = cursor_.fields;
+  const auto levels = take_levels(end);
+  std::swap(cursor_.fields.state, cursor_.fields.spare);
+  return finished(executor_->march_and_measure(sweep_, levels, [&] {
+    if (following == 0 || executor_->pass_depth(following) == following) return;
+    const Cursor measured = cursor_;
+    step(end + following, false);
+    ahead_ = std::exchange(cursor_, measured);
+  }));
+}
+
+std::vector<stencil::Tally<double>> Solver::finished(
+    std::vector<stencil::Tally<double>> tallies) const {
   if (program_.finish != nullptr) {
     for (auto& tally : tallies) program_.finish(tally, cursor_.coefficients);
   }
@@ -140,6 +174,7 @@ std::vector<stencil::Tally<double>> Solver::measure() {
 
 Index Solver::store(int channel, Index first, Index count, std::byte* samples,
                     const Encoding& encoding) {
+  ahead_.reset();
   if (!std::exchange(output_is_formed_, true)) sweep(stencil::kOutputSweep);
   const auto [slope, intercept] = encoding.scaling;
   const Scaling scaling{problem_.scale / slope, (problem_.centres[channel] - intercept) / slope};

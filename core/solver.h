@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "core/executor.h"
 #include "core/values.h"
@@ -42,6 +43,9 @@ class Solver {
   void advance(int iterations, bool will_measure);
   /// For each frame, in the solver's units.
   std::vector<stencil::Tally<double>> measure();
+  /// Quicker than the two apart. It takes at least one iteration, and measure() cannot follow it.
+  /// The device may begin on the `following` iterations, which a store() would make it repeat.
+  std::vector<stencil::Tally<double>> advance_and_measure(int iterations, int following = 0);
 
   /// The present iterate, in the image's units. Returns how many values were clipped.
   Index store(int channel, Index first, Index count, std::byte* samples, const Encoding& encoding);
@@ -68,6 +72,11 @@ class Solver {
 
  private:
   void take_coefficients();
+  /// Moves the cursor's iteration on by one pass.
+  std::vector<stencil::PackedCoefficients> take_levels(int end);
+  std::vector<stencil::Tally<double>> finished(std::vector<stencil::Tally<double>> tallies) const;
+  /// Accepts the early pass, unless it went beyond iteration `latest`.
+  void catch_up(int latest);
   void sweep(int kind);
   SampleRun state_run(int field, Index first, Index count) const;
 
@@ -77,6 +86,8 @@ class Solver {
   /// Its fields are the cursor's while a sweep runs.
   stencil::Sweep sweep_;
   Cursor cursor_;
+  /// After a pass that the device has been given early. Its results are in the spare fields.
+  std::optional<Cursor> ahead_;
   bool output_is_formed_ = false;
 };
 

@@ -1,6 +1,7 @@
 #include "gpu/executor.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "core/error.h"
@@ -13,6 +14,8 @@ using stencil::Sweep;
 using Tally = stencil::Tally<double>;
 
 constexpr int kConvertThreads = 256;
+/// A larger pass gains little from starting early, and loses much when a preview makes it repeat.
+constexpr Index kMostVoxelsAhead = Index{1} << 25;
 
 /// Depends on the frame's size alone, so that sums over the blocks repeat exactly.
 SweepArguments blocks_for(const stencil::Grid& grid, int run) {
@@ -28,10 +31,17 @@ SweepArguments measure_blocks(const stencil::Grid& grid) {
   return blocks_for(grid, static_cast<int>(std::clamp<Index>(grid.frame_stride() >> 18, 4, 32)));
 }
 
+/// How many blocks of a march may measure one frame. On a small frame a sweep does as well.
+Index most_measuring_blocks(const stencil::Grid& grid) {
+  return grid.frame_stride() >= Index{1} << 21 ? grid.frame_stride() / 512 : 0;
+}
+
 /// Those of the frames, then those of the blocks.
 Index tally_bytes(stencil::Grid grid) {
   grid.planes = {0, grid.size[2]};
-  return (Index{measure_blocks(grid).blocks_per_frame()} + 1) * grid.frames * Index{sizeof(Tally)};
+  const Index blocks =
+      std::max<Index>(measure_blocks(grid).blocks_per_frame(), most_measuring_blocks(grid));
+  return (blocks + 1) * grid.frames * Index{sizeof(Tally)};
 }
 
 class GpuExecutor final : public Executor {
@@ -87,22 +97,7 @@ class GpuExecutor final : public Executor {
   }
 
   std::vector<Tally> measure(const Sweep& sweep, const PackedCoefficients& coefficients) override {
-    std::vector<Tally> frames(grid_.frames);
-    const std::size_t bytes = frames.size() * sizeof(Tally);
-    const bool is_mailed = bytes <= Desk::kMailboxBytes;
-    auto* totals = reinterpret_cast<Tally*>(is_mailed ? desk_->mailbox.get() : tallies_.get());
-    SweepArguments blocks = measure_blocks(sweep.grid);
-    blocks.tallies = reinterpret_cast<Tally*>(tallies_.get()) + grid_.frames;
-    launch_sweep(kernels_.measure, blocks, sweep, coefficients);
-    launch(fold_kernel(), grid_.frames, {kSweepColumns, kSweepRows}, 0, stream(),
-           FoldArguments{blocks.tallies, blocks.blocks_per_frame(), totals});
-    if (is_mailed) {
-      wait();
-      std::copy_n(totals, frames.size(), frames.begin());
-    } else {
-      fetch(frames.data(), totals, bytes);
-    }
-    return frames;
+    return fold(launch_measurement(sweep, coefficients), [] {});
   }
 
   int pass_depth(int remaining) const override { return launch_for(remaining).kernel.depth; }
@@ -113,10 +108,16 @@ class GpuExecutor final : public Executor {
     MarchLaunch plan = launch_for(static_cast<int>(levels.size()));
     if (grid.planes.length() != grid_.planes.length())
       plan = plan_launch(plan.kernel, kernels_.habits.longest_run, grid, device_);
-    MarchArguments arguments{grid, fields, {plan.tiles[0], plan.tiles[1], plan.tiles[2]}, plan.run};
-    std::ranges::copy(levels, arguments.levels);
-    launch(plan.kernel.function, plan.blocks(grid_), dim3(plan.kernel.lanes, plan.kernel.rows),
-           plan.kernel.shared_bytes, stream(), arguments);
+    launch_march(plan, {grid, fields}, levels);
+  }
+
+  std::vector<Tally> march_and_measure(Sweep sweep, std::span<const PackedCoefficients> levels,
+                                       const std::function<void()>& meanwhile) override {
+    if (const auto plan = measuring_launch(static_cast<int>(levels.size()), sweep.grid))
+      return fold(launch_measuring_march(*plan, sweep, levels), meanwhile);
+    march(sweep.grid, sweep.fields, levels);
+    std::swap(sweep.fields.state, sweep.fields.spare);
+    return fold(launch_measurement(sweep, levels.back()), meanwhile);
   }
 
   void wait() override { check(cudaStreamSynchronize(stream())); }
@@ -136,6 +137,9 @@ class GpuExecutor final : public Executor {
       if (launch.run >= (kernel.depth <= 4 ? 1 : kernel.lead)) launches.push_back(launch);
     }
     desk_->launches = std::move(launches);
+    desk_->measuring_launches.clear();
+    for (const MarchKernel& kernel : kernels_.measuring_marches)
+      desk_->measuring_launches.push_back(plan_measuring(kernel, grid_));
     desk_->planned = wanted;
   }
 
@@ -145,6 +149,73 @@ class GpuExecutor final : public Executor {
     if (found == desk_->launches.end())
       throw Error("This GPU has too little shared memory for the method.");
     return *found;
+  }
+
+  /// As for a single frame, so that a frame's sums do not depend on how many are solved with it.
+  MarchLaunch plan_measuring(const MarchKernel& kernel, stencil::Grid grid) const {
+    if (most_measuring_blocks(grid) == 0) return {};
+    grid.frames = 1;
+    const MarchLaunch plan = plan_launch(kernel, kernels_.habits.longest_run, grid, device_);
+    return plan.blocks(grid) <= most_measuring_blocks(grid) ? plan : MarchLaunch{};
+  }
+
+  std::optional<MarchLaunch> measuring_launch(int depth, const stencil::Grid& grid) const {
+    for (MarchLaunch plan : desk_->measuring_launches) {
+      if (plan.run == 0 || plan.kernel.depth != depth) continue;
+      if (grid.planes.length() != grid_.planes.length()) plan = plan_measuring(plan.kernel, grid);
+      if (plan.run > 0) return plan;
+    }
+    return {};
+  }
+
+  /// Returns how many tallies it leaves for each frame.
+  int launch_measurement(const Sweep& sweep, const PackedCoefficients& coefficients) {
+    if (const auto plan = measuring_launch(0, sweep.grid))
+      return launch_measuring_march(*plan, sweep, {&coefficients, 1});
+    SweepArguments blocks = measure_blocks(sweep.grid);
+    blocks.tallies = block_tallies();
+    launch_sweep(kernels_.measure, blocks, sweep, coefficients);
+    return blocks.blocks_per_frame();
+  }
+
+  /// Likewise.
+  int launch_measuring_march(const MarchLaunch& plan, const Sweep& sweep,
+                             std::span<const PackedCoefficients> levels) {
+    device_.select();
+    MarchArguments arguments{sweep.grid, sweep.fields};
+    arguments.centre = sweep.centres[0];
+    arguments.tallies = block_tallies();
+    launch_march(plan, arguments, levels);
+    return static_cast<int>(plan.blocks(grid_) / grid_.frames);
+  }
+
+  Tally* block_tallies() const { return reinterpret_cast<Tally*>(tallies_.get()) + grid_.frames; }
+
+  std::vector<Tally> fold(int blocks_per_frame, const std::function<void()>& meanwhile) {
+    std::vector<Tally> frames(grid_.frames);
+    const std::size_t bytes = frames.size() * sizeof(Tally);
+    const bool is_mailed = bytes <= Desk::kMailboxBytes;
+    auto* totals = reinterpret_cast<Tally*>(is_mailed ? desk_->mailbox.get() : tallies_.get());
+    launch(fold_kernel(), grid_.frames, {kFoldColumns, kFoldRows}, 0, stream(),
+           FoldArguments{block_tallies(), blocks_per_frame, totals});
+    if (!is_mailed) {
+      fetch(frames.data(), totals, bytes);
+      return frames;
+    }
+    check(cudaEventRecord(desk_->mailed.get(), stream()));
+    if (grid_.field_stride <= kMostVoxelsAhead) meanwhile();
+    check(cudaEventSynchronize(desk_->mailed.get()));
+    std::copy_n(totals, frames.size(), frames.begin());
+    return frames;
+  }
+
+  void launch_march(const MarchLaunch& plan, MarchArguments arguments,
+                    std::span<const PackedCoefficients> levels) {
+    std::ranges::copy(plan.tiles, arguments.tiles);
+    arguments.run = plan.run;
+    std::ranges::copy(levels, arguments.levels);
+    launch(plan.kernel.function, plan.blocks(grid_), dim3(plan.kernel.lanes, plan.kernel.rows),
+           plan.kernel.shared_bytes, stream(), arguments);
   }
 
   void launch_sweep(const void* kernel, SweepArguments arguments, const Sweep& sweep,
@@ -213,6 +284,7 @@ Desks::Loan Desks::borrow(const Device& device) {
     auto desk = std::make_unique<Desk>();
     desk->stream = make_stream();
     desk->mailbox = allocate_pinned(Desk::kMailboxBytes);
+    desk->mailed = make_event();
     desk->losses = device.allocate(sizeof(unsigned long long), desk->stream.get());
     spare_.push_back(std::move(desk));
   }

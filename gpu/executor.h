@@ -13,11 +13,12 @@ struct Desk {
   Stream stream;
   /// For small results, which kernels may write directly.
   PinnedBytes mailbox;
+  Event mailed;
   /// Counts what a conversion could not keep.
   DeviceBytes losses;
   bool losses_are_zero = false;
   /// The launches, and the kernel and sizes that they were planned for.
-  std::vector<MarchLaunch> launches;
+  std::vector<MarchLaunch> launches, measuring_launches;
   std::pair<const void*, std::array<int, 5>> planned{};
 };
 

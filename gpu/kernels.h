@@ -30,6 +30,9 @@ struct MarchArguments {
   int tiles[3]{};
   int run = 0;
   stencil::PackedCoefficients levels[kDeepestPass];
+  /// For a pass that measures, which leaves one tally for each block.
+  float centre = 0;
+  stencil::Tally<double>* tallies = nullptr;
 };
 
 struct MarchKernel {
@@ -68,6 +71,8 @@ struct Kernels {
   MemoryHabits habits;
   /// Deepest first. The last has a depth of 1 and fits any GPU.
   std::vector<MarchKernel> marches;
+  /// Those that end with the measurement.
+  std::vector<MarchKernel> measuring_marches;
   const void* sweeps[stencil::kFirstStageSweep + stencil::kMostStages]{};
   const void* measure = nullptr;
 };
@@ -75,6 +80,8 @@ struct Kernels {
 #define QUELL_METHOD(name) Kernels name(const stencil::Variant& variant);
 #include "core/methods/table.def"
 #undef QUELL_METHOD
+
+constexpr int kFoldColumns = sizeof(stencil::Tally<double>) / sizeof(double), kFoldRows = 64;
 
 /// Block i folds the tallies of frame i into `totals[i]`.
 struct FoldArguments {

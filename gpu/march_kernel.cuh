@@ -2,68 +2,11 @@
 
 #include <cuda_pipeline_primitives.h>
 
+#include "gpu/block_fold.cuh"
 #include "gpu/march_plan.h"
+#include "gpu/patch.cuh"
 
 namespace quell::gpu {
-
-/// A thread's voxels along x, moved as one.
-template <int Width>
-struct alignas(Width * sizeof(float)) Strip {
-  float at[Width];
-};
-
-/// The weights of the links of `Count` voxels in a line.
-template <stencil::Border kBorder, int Count>
-struct LineWeights {
-  float ahead[Count], behind[Count];
-
-  __device__ __forceinline__ LineWeights(const stencil::Grid& grid, int axis, int first) {
-#pragma unroll
-    for (int i = 0; i < Count; ++i) {
-      ahead[i] = stencil::link_weight(kBorder, grid.weight[axis], first + i, 1, grid.size[axis]);
-      behind[i] =
-          kBorder == stencil::Border::closed && i > 0
-              ? ahead[i - 1]
-              : stencil::link_weight(kBorder, grid.weight[axis], first + i, -1, grid.size[axis]);
-    }
-  }
-};
-
-/// What one stage reads and writes in one thread. Only the entries that it touches take registers,
-/// so long as the whole stays under 8 kB.
-template <int Fields, int Height, int Width>
-struct Patch {
-  /// By field and dz + 1, with a rim of one voxel.
-  float sources[Fields][3][Height + 2][Width + 2];
-  Strip<Width> results[Fields][Height];
-};
-
-template <int Axes, class ThreadPatch>
-struct PatchAt {
-  using V = float;
-  static constexpr int kAxes = Axes;
-
-  ThreadPatch& patch;
-  int row, column;
-  float ahead[3], behind[3];
-  bool is_odd;
-
-  __device__ __forceinline__ V operator()(int field, const stencil::Offset& along_axes = {}) const {
-    const stencil::Offset offset = stencil::on_grid<Axes>(along_axes);
-    return patch.sources[field][offset.along[2] + 1][row + offset.along[1] + 1]
-                        [column + offset.along[0] + 1];
-  }
-  __device__ __forceinline__ void set(int field, V value) const {
-    patch.results[field][row].at[column] = value;
-  }
-  __device__ __forceinline__ V weight_ahead(int axis) const {
-    return ahead[stencil::grid_axis<Axes>(axis)];
-  }
-  __device__ __forceinline__ V weight_behind(int axis) const {
-    return behind[stencil::grid_axis<Axes>(axis)];
-  }
-  __device__ __forceinline__ V parity() const { return is_odd ? 1.0F : 0.0F; }
-};
 
 /// One thread's share of a march. Values beyond the tile or the image are wrong but finite, and
 /// reach only the halo or meet a weight of 0.
@@ -118,17 +61,23 @@ class Marcher {
           [&]<int Number>(stencil::Constant<Number>) { operate<Number>(z); });
       grow_older();
     }
+    if constexpr (kShape.measures) fold_block<kThreads>(tally_, arguments_.tallies[blockIdx.x]);
   }
 
  private:
-  static constexpr MarchPlan kPlan{stencil::kFootprint<Scheme>, kShape};
+  static constexpr stencil::Footprint kFootprint = stencil::kFootprint < Scheme,
+                                      kShape.measures != 0 > ;
+  static constexpr MarchPlan kPlan{kFootprint, kShape};
   static constexpr int kWidth = kShape.width, kHeight = kShape.height, kThreads = kPlan.threads(),
                        kSlots = kPlan.slot_count;
   static constexpr TileAxis kX = kPlan.x, kY = kPlan.y;
   static constexpr int kConstants = Scheme::kCounts.constants,
+                       kStateEnd = kConstants + Scheme::kCounts.state,
                        kLoaded = kPlan.wavefront.loaded_count;
   static_assert(kX.step() > 0 && kY.step() > 0, "the halo fills the tile");
+  using Coefficients = typename Scheme::Coefficients;
   using Line = Strip<kWidth>;
+  using ThreadPatch = Patch<kPlan.field_count, kHeight, kWidth>;
 
   __device__ __forceinline__ void prefetch(int z, Line* plane) const {
     constexpr int kAfter = kPlan.wavefront.halo.after[2];
@@ -139,10 +88,11 @@ class Marcher {
       if (!is_needed || !loads_[row]) continue;
       stencil::for_constants<kLoaded>([&]<int Field>(stencil::Constant<Field>) {
         if constexpr (constexpr int kPlace = kPlan.loads[Field]; kPlace >= 0) {
-          const float* field =
-              Field < kConstants
-                  ? arguments_.fields.constants + Field * grid_.field_stride
-                  : arguments_.fields.state + (Field - kConstants) * grid_.field_stride;
+          const stencil::Fields& fields = arguments_.fields;
+          const float* field = Field < kConstants ? fields.constants + Field * grid_.field_stride
+                               : Field < kStateEnd
+                                   ? fields.state + (Field - kConstants) * grid_.field_stride
+                                   : fields.previous;
           __pipeline_memcpy_async(plane + (kPlace * kHeight + row) * kThreads,
                                   field + offset + Index{row} * grid_.pitch, sizeof(Line));
         }
@@ -218,35 +168,65 @@ class Marcher {
     if constexpr (kPlan.exchange_count > 0 && kPlan.first_operations[kPhase] == Number)
       publish<kPhase>();
 
-    Patch<kPlan.field_count, kHeight, kWidth> patch;
-    stencil::for_constants<stencil::kFootprint<Scheme>.stages[kStage].tap_count>(
-        [&]<int I>(stencil::Constant<I>) {
-          constexpr stencil::Tap kTap = stencil::kFootprint<Scheme>.stages[kStage].taps[I];
-          gather<Number, kTap>(patch.sources[kTap.field][kTap.dz + 1]);
-        });
+    ThreadPatch patch;
+    stencil::for_constants<kFootprint.stages[kStage].tap_count>([&]<int I>(stencil::Constant<I>) {
+      constexpr stencil::Tap kTap = kFootprint.stages[kStage].taps[I];
+      gather<Number, kTap>(patch.sources[kTap.field][kTap.dz + 1]);
+    });
 
     const int z = step - kLag;
+    const auto& k = *reinterpret_cast<const Coefficients*>(arguments_.levels[kLevel].bytes);
+    if constexpr (kStage == kFootprint.stage_count) {
+      measure(patch, z, k);
+    } else {
+      apply<kStage>(patch, z, k);
+    }
+
+    stencil::for_constants<kFootprint.stages[kStage].write_count>([&]<int I>(stencil::Constant<I>) {
+      constexpr int kField = kFootprint.stages[kStage].writes[I].field;
+      keep<kPlan.wavefront.operations[Number].target[kField]>(patch.results[kField], z);
+    });
+  }
+
+  template <int Stage>
+  __device__ __forceinline__ void apply(ThreadPatch& patch, int z, const Coefficients& k) const {
     const LineWeights<Scheme::kBorder, 1> z_weights(grid_, 2, z);
     const bool starts_odd = ((grid_.parity + y_ + z) & 1) != 0;
-    const auto& k =
-        *reinterpret_cast<const typename Scheme::Coefficients*>(arguments_.levels[kLevel].bytes);
     stencil::for_constants<kHeight * kWidth>([&]<int I>(stencil::Constant<I>) {
       constexpr int kRow = I / kWidth, kColumn = I % kWidth;
-      const PatchAt<Scheme::kAxes, decltype(patch)> at{
+      const PatchAt<Scheme::kAxes, ThreadPatch> at{
           patch,
           kRow,
           kColumn,
           {x_weights_.ahead[kColumn], y_weights_.ahead[kRow], z_weights.ahead[0]},
           {x_weights_.behind[kColumn], y_weights_.behind[kRow], z_weights.behind[0]},
           starts_odd != ((kRow + kColumn) % 2 == 1)};
-      stencil::StageOf<Scheme, kStage>::apply(at, k);
+      stencil::StageOf<Scheme, Stage>::apply(at, k);
     });
+  }
 
-    stencil::for_constants<stencil::kFootprint<Scheme>.stages[kStage].write_count>(
-        [&]<int I>(stencil::Constant<I>) {
-          constexpr int kField = stencil::kFootprint<Scheme>.stages[kStage].writes[I].field;
-          keep<kPlan.wavefront.operations[Number].target[kField]>(patch.results[kField], z);
+  __device__ __forceinline__ void measure(const ThreadPatch& patch, int z, const Coefficients& k) {
+    if (z < first_ || z >= end_) return;
+    using Weights = PatchWeights<Scheme::kBorder, kHeight, kWidth>;
+    const Weights weights{{grid_, 0, x_ - 1}, {grid_, 1, y_ - 1}, {grid_, 2, z - 1}};
+    stencil::for_constants<kHeight>([&]<int Row>(stencil::Constant<Row>) {
+      const auto add = [&](int column) {
+        Scheme::measure(
+            MeasuredAt<Scheme::kAxes, ThreadPatch, Weights>{
+                patch, weights, {{column + 1, Row + 1, 1}}, arguments_.centre},
+            k, tally_);
+      };
+      const bool is_measured = stores_[Row] && (Scheme::kAxes == 2 || grid_.rows.holds(y_ + Row));
+      const int columns = is_measured ? grid_.size[0] - x_ : 0;
+      // With no branch between them, the voxels of a whole strip overlap in time.
+      if (columns >= kWidth) {
+        stencil::for_constants<kWidth>(add);
+      } else if (columns > 0) {
+        stencil::for_constants<kWidth - 1>([&](int column) {
+          if (column < columns) add(column);
         });
+      }
+    });
   }
 
   template <int Version>
@@ -257,7 +237,7 @@ class Marcher {
     for (int row = 0; row < kHeight; ++row) {
       if constexpr (kVersion.lifetime >= 0) held_[kSlot][row] = lines[row];
       if constexpr (kVersion.stored) {
-        constexpr bool kIsState = kVersion.field < kLoaded;
+        constexpr bool kIsState = kVersion.field < kStateEnd;
         float* field =
             kIsState ? arguments_.fields.spare + (kVersion.field - kConstants) * grid_.field_stride
                      : arguments_.fields.previous;
@@ -292,6 +272,7 @@ class Marcher {
   const LineWeights<Scheme::kBorder, kHeight> y_weights_;
   bool loads_[kHeight], stores_[kHeight];
   Line held_[kSlots][kHeight];
+  stencil::Tally<double> tally_;
 };
 
 template <class Scheme, int... kShapeMembers>
@@ -315,7 +296,7 @@ template <class Scheme, Shape kShape>
 MarchKernel march_kernel() {
   static_assert(kShape.depth <= kDeepestPass && 32 % kShape.lanes == 0 &&
                 kShape.lanes * kShape.rows % 32 == 0);
-  constexpr MarchPlan kPlan{stencil::kFootprint<Scheme>, kShape};
+  constexpr MarchPlan kPlan{stencil::kFootprint < Scheme, kShape.measures != 0 >, kShape};
   constexpr MarchKernel kKernel{nullptr,
                                 kShape.depth,
                                 kPlan.x,
@@ -328,7 +309,7 @@ MarchKernel march_kernel() {
   // nvcc cannot launch a kernel whose template argument is a class object.
   kernel.function = reinterpret_cast<const void*>(
       &march<Scheme, kShape.depth, kShape.width, kShape.height, kShape.lanes, kShape.rows,
-             kShape.prefetch, kShape.unroll, kShape.blocks>);
+             kShape.prefetch, kShape.unroll, kShape.blocks, kShape.measures>);
   return kernel;
 }
 

@@ -19,6 +19,8 @@ struct Shape {
   int unroll = 1;
   /// Blocks that must fit one multiprocessor's registers.
   int blocks = 1;
+  /// Whether the pass ends with the measurement. Its depth may then be 0.
+  int measures = 0;
 };
 
 /// Where a wavefront's values live in a block. Each version of a field is a line of registers, one

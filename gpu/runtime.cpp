@@ -19,6 +19,12 @@ Stream make_stream() {
   return Stream(stream);
 }
 
+Event make_event() {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+  return Event(event);
+}
+
 PinnedBytes allocate_pinned(Index bytes) {
   void* memory = nullptr;
   check(cudaMallocHost(&memory, bytes));
@@ -44,10 +50,12 @@ Device::Device(GpuInfo info) : info_(std::move(info)) {
 void Device::select() const { check(cudaSetDevice(info_.index)); }
 
 int Device::resident_blocks(const void* kernel, int threads, int shared_bytes) const {
-  if (shared_bytes > shared_bytes_) return 0;
   const std::scoped_lock lock(mutex_);
   int& blocks = resident_blocks_[kernel];
-  if (blocks > 0) return blocks;
+  if (blocks > 0 || shared_bytes > shared_bytes_) return blocks;
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, kernel));
+  if (shared_bytes + static_cast<int>(attributes.sharedSizeBytes) > shared_bytes_) return 0;
   check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes));
   check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, threads, shared_bytes));
   return blocks;

@@ -23,9 +23,11 @@ struct Releaser {
 };
 
 using Stream = std::unique_ptr<CUstream_st, Releaser<cudaStreamDestroy>>;
+using Event = std::unique_ptr<CUevent_st, Releaser<cudaEventDestroy>>;
 using PinnedBytes = std::unique_ptr<std::byte, Releaser<cudaFreeHost>>;
 
 Stream make_stream();
+Event make_event();
 PinnedBytes allocate_pinned(Index bytes);
 
 /// Returns memory to its pool once the stream's work is done.

@@ -24,7 +24,8 @@ Kernels kernels_of() {
     static_assert(kLast.depth == 1 &&
                   MarchPlan(kFootprint<Scheme>, kLast).shared_bytes() <= kLeastSharedBytes);
     for_constants<kShapes.count()>([&]<int I>(Constant<I>) {
-      kernels.marches.push_back(march_kernel<Scheme, kShapes.each[I]>());
+      (kShapes.each[I].measures != 0 ? kernels.measuring_marches : kernels.marches)
+          .push_back(march_kernel<Scheme, kShapes.each[I]>());
     });
   } else {
     for_constants<kStageCount<Scheme>>([&]<int Stage>(Constant<Stage>) {

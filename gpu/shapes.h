@@ -6,14 +6,15 @@
 
 namespace quell::gpu {
 
-/// The shapes that are compiled for one scheme, deepest first and ending at a depth of 1.
+/// The shapes that are compiled for one scheme: any that measure, then the others, deepest first
+/// and ending at a depth of 1.
 struct Shapes {
-  Shape each[4];
+  Shape each[8];
   MemoryHabits habits;
 
   constexpr int count() const {
     int count = 0;
-    for (const Shape& shape : each) count += shape.depth > 0 ? 1 : 0;
+    for (const Shape& shape : each) count += shape.depth > 0 || shape.measures != 0 ? 1 : 0;
     return count;
   }
 };
@@ -28,30 +29,45 @@ struct Tuning {
 
 constexpr Shape kOneLevel{1, 4, 1, 16, 8, 1};
 
+constexpr Shape measuring(Shape shape) {
+  shape.measures = 1;
+  return shape;
+}
+
 // clang-format off
 /// Each shape is {depth, width, height, lanes, rows, prefetch, unroll, blocks}. A GPU runs the
-/// deepest that its shared memory holds.
+/// deepest that its shared memory holds. One that measures is listed where it beats the sweep.
 inline constexpr Tuning kTunings[]{
-    {"fgp_tv",  2, {{{8, 2, 1, 32, 1, 4, 2}, {4, 4, 1, 32, 1, 2, 2}, {2}, {1}}}},
-    {"pd_tv",   2, {{{8, 4, 1, 32, 1, 4, 1}, {4, 4, 1, 32, 1, 2, 2}, {2}, {1}}}},
+    {"fgp_tv",  2, {{measuring({4, 4, 1, 32, 1, 2, 1}), measuring({2}), measuring({1}),
+                     measuring({0, 4, 1, 32, 1, 2, 2}),
+                     {8, 2, 1, 32, 1, 4, 2}, {4, 4, 1, 32, 1, 2, 2}, {2}, {1}}}},
+    {"pd_tv",   2, {{measuring({8, 4, 1, 32, 1, 3, 1}), measuring({4, 4, 1, 32, 1, 2, 2}),
+                     measuring({0, 4, 1, 32, 1, 2, 2}),
+                     {8, 4, 1, 32, 1, 4, 1}, {4, 4, 1, 32, 1, 2, 2}, {2}, {1}}}},
     {"sb_tv",   2, {{{2, 4, 1, 32, 1, 2, 2}, {1}}}},
     {"tgv",     2, {{{4, 2, 1, 32, 1, 2, 2}, {1}}}},
-    {"fgp_dtv", 2, {{{4, 2, 1, 32, 1, 3, 2}, {1}}}},
+    {"fgp_dtv", 2, {{measuring({0, 2, 1, 32, 1, 2, 2}),
+                     {4, 2, 1, 32, 1, 3, 2}, {1}}}},
     {"tnv",     2, {{{2, 2, 1, 32, 1, 2, 1}, {1, 2}}}, 4},
     {"tnv",     2, {{{4, 2, 1, 32, 1, 2, 1}, {1, 2}}}},
-    {"rof_tv",  2, {{{2, 4, 1, 32, 1, 3, 3}, {1}}}},
-    {"llt_rof", 2, {{{2, 4, 1, 32, 1, 3, 3}, {1}}}},
-    {"ndf",     2, {{{4, 4, 1, 32, 1, 4, 3}, {1}}}},
+    {"rof_tv",  2, {{measuring({2, 4, 1, 32, 1, 3, 3}),
+                     {2, 4, 1, 32, 1, 3, 3}, {1}}}},
+    {"llt_rof", 2, {{measuring({0, 4, 1, 32, 1, 2, 2}),
+                     {2, 4, 1, 32, 1, 3, 3}, {1}}}},
+    {"ndf",     2, {{measuring({4, 4, 1, 32, 1, 4, 3}),
+                     {4, 4, 1, 32, 1, 4, 3}, {1}}}},
     {"diff4th", 2, {{{2, 4, 1, 32, 1, 3, 3}, {1}}}},
 
     {"fgp_tv",  3, {{{4, 4, 1, 8, 32, 1}, kOneLevel}, {96, true}}},
     {"pd_tv",   3, {{{4, 4, 1, 16, 24, 1}, kOneLevel}, {128}}},
     {"sb_tv",   3, {{{1, 4, 1, 16, 16, 1, 2}}, {96}}},
     {"tgv",     3, {{{2, 4, 1, 16, 16, 1}, kOneLevel}, {28, true}}},
-    {"fgp_dtv", 3, {{{3, 4, 1, 16, 16, 1}, {2, 4, 1, 16, 16, 1}, kOneLevel}, {96, true}}},
+    {"fgp_dtv", 3, {{measuring({0, 2, 1, 16, 16, 2}),
+                     {3, 4, 1, 16, 16, 1}, {2, 4, 1, 16, 16, 1}, kOneLevel}, {96, true}}},
     {"rof_tv",  3, {{{1, 4, 1, 16, 16, 2, 3, 2}}}},
     {"llt_rof", 3, {{{1, 4, 1, 16, 24, 2, 3}}}},
-    {"ndf",     3, {{{4, 4, 2, 16, 16, 2, 3}, {1, 4, 1, 16, 16}}}},
+    {"ndf",     3, {{measuring({0, 4, 1, 16, 16, 2, 1, 2}),
+                     {4, 4, 2, 16, 16, 2, 3}, {1, 4, 1, 16, 16}}}},
     {"diff4th", 3, {{{1, 4, 2, 16, 8, 2, 3, 2}}}},
 };
 // clang-format on

@@ -144,8 +144,7 @@ __global__ __launch_bounds__(kSweepColumns* kSweepRows) void measure(
   visit_voxels<Scheme>(arguments, arguments.sweep.grid.size[0], [&](const auto& at) {
     Scheme::measure(at, coefficients_of<Scheme>(arguments), tally);
   });
-  tally = fold_block(tally);
-  if (threadIdx.x == 0 && threadIdx.y == 0) arguments.tallies[blockIdx.x] = tally;
+  fold_block<kSweepColumns * kSweepRows>(tally, arguments.tallies[blockIdx.x]);
 }
 
 }  // namespace quell::gpu

@@ -94,7 +94,7 @@ QUELL_SHARED constexpr std::array<V, N> project(std::array<V, N> p, float radius
 }
 
 template <int Norm, class V, std::size_t N>
-QUELL_SHARED V length(const std::array<V, N>& vector) {
+QUELL_SHARED constexpr V length(const std::array<V, N>& vector) {
   if constexpr (Norm == kIso) {
     return sqrt(dot(vector, vector));
   } else {
@@ -105,7 +105,7 @@ QUELL_SHARED V length(const std::array<V, N>& vector) {
 }
 
 template <class Wide, class V, std::size_t N>
-QUELL_SHARED std::array<Wide, N> widened(const std::array<V, N>& vector) {
+QUELL_SHARED constexpr std::array<Wide, N> widened(const std::array<V, N>& vector) {
   std::array<Wide, N> wide;
   for (std::size_t i = 0; i < N; ++i) wide[i] = vector[i];
   return wide;
@@ -121,8 +121,8 @@ struct TvSample {
 };
 
 template <int Norm, class At, class V>
-QUELL_SHARED void tally_tv(const At& at, const TvSample<At>& sample, float lambda, float floor,
-                           Tally<V>& tally) {
+QUELL_SHARED constexpr void tally_tv(const At& at, const TvSample<At>& sample, float lambda,
+                                     float floor, Tally<V>& tally) {
   const V f = at(0), u = sample.u;
   const V distance = sample.u - sample.dual_image,
           clipped = max(sample.dual_image, floor) - sample.dual_image;
@@ -162,7 +162,7 @@ struct FgpCoefficients {
   }
 
   template <class V>
-  QUELL_SHARED V previous_p(V p, V r) const {
+  QUELL_SHARED constexpr V previous_p(V p, V r) const {
     return fma(p - r, inverse_momentum, p * recall);
   }
 };

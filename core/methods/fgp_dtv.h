@@ -66,14 +66,14 @@ struct Scheme {
 
   /// f + div A·dual, where `dual(at)` gives the vector
   template <class At, class Dual>
-  QUELL_SHARED static auto dual_image(const At& at, Dual dual) {
+  QUELL_SHARED static constexpr auto dual_image(const At& at, Dual dual) {
     return at(F) + divergence_of(at, [&](int a, const Offset& offset) {
              return damp(at.moved(offset), dual(at.moved(offset)))[a];
            });
   }
 
   template <class At>
-  QUELL_SHARED static auto dual_image(const At& at) {
+  QUELL_SHARED static constexpr auto dual_image(const At& at) {
     return dual_image(at, [](const At& there) { return read_vector(there, P); });
   }
 
@@ -85,7 +85,7 @@ struct Scheme {
   };
 
   template <class At, class V>
-  QUELL_SHARED static void measure(const At& at, const Coefficients& k, Tally<V>& tally) {
+  QUELL_SHARED static constexpr void measure(const At& at, const Coefficients& k, Tally<V>& tally) {
     const auto z = dual_image(at), earlier = dual_image(at, [&](const At& there) {
                                      Vector<At> p;
                                      for (int a = 0; a < Axes; ++a)

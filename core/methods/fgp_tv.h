@@ -47,7 +47,7 @@ struct Scheme {
   };
 
   template <class At, class V>
-  QUELL_SHARED static void measure(const At& at, const Coefficients& k, Tally<V>& tally) {
+  QUELL_SHARED static constexpr void measure(const At& at, const Coefficients& k, Tally<V>& tally) {
     const auto earlier = divergence_of(at, [&](int a, const Offset& offset) {
       return k.previous_p(at(P + a, offset), at(R + a, offset));
     });

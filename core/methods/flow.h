@@ -29,7 +29,8 @@ struct Flow {
 
   /// A sample counts half for each axis on which it is first or last.
   template <class At, class V>
-  QUELL_SHARED static void tally_flow(const At& at, typename At::V penalty, Tally<V>& tally) {
+  QUELL_SHARED static constexpr void tally_flow(const At& at, typename At::V penalty,
+                                                Tally<V>& tally) {
     const auto u = at(U), f = at(F);
     auto energy = fma((u - f) * (u - f), 0.5F, penalty);
     for (int a = 0; a < Axes; ++a) {

@@ -80,7 +80,7 @@ struct Scheme : Flow<Axes> {
 
   /// The integral of flux() from 0.
   template <class V>
-  QUELL_SHARED static V potential(V difference, int a, const Coefficients& k) {
+  QUELL_SHARED static constexpr V potential(V difference, int a, const Coefficients& k) {
     const V size = abs(difference), r = size * k.inverse_edge[a];
     if constexpr (Shape == kPeronaMalik) {
       return log1p(min(r * r, 1e30F)) * k.cut_off[a] * k.cut_off[a] * 0.5F;
@@ -109,7 +109,7 @@ struct Scheme : Flow<Axes> {
   using Stages = std::tuple<Diffuse>;
 
   template <class At, class V>
-  QUELL_SHARED static void measure(const At& at, const Coefficients& k, Tally<V>& tally) {
+  QUELL_SHARED static constexpr void measure(const At& at, const Coefficients& k, Tally<V>& tally) {
     typename At::V penalty = 0.0F;
     for (int a = 0; a < Axes; ++a) {
       const auto links = at.weight_ahead(a) * potential(at(U, ahead(a)) - at(U), a, k) +

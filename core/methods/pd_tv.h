@@ -60,7 +60,7 @@ struct Scheme {
   using Output = OutputField<U>;
 
   template <class At, class V>
-  QUELL_SHARED static void measure(const At& at, const Coefficients& k, Tally<V>& tally) {
+  QUELL_SHARED static constexpr void measure(const At& at, const Coefficients& k, Tally<V>& tally) {
     tally_tv<Norm>(
         at, {at(U), at(Previous), at(F) + divergence(at, P), gradient(at, U), read_vector(at, P)},
         k.lambda, k.floor, tally);

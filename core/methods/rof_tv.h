@@ -108,7 +108,7 @@ struct CurvatureFlow : Flow<Axes> {
   using Stages = std::tuple<LimitSlopes, Step>;
 
   template <class At, class V>
-  QUELL_SHARED static void measure(const At& at, const Coefficients& k, Tally<V>& tally) {
+  QUELL_SHARED static constexpr void measure(const At& at, const Coefficients& k, Tally<V>& tally) {
     typename At::V slope2 = 0.0F, bends = 0.0F;
     for (int a = 0; a < Axes; ++a) {
       const auto forward = mirrored_slopes(at, U, a).forward;

@@ -34,7 +34,8 @@ struct StageFootprint {
     std::uint64_t sources = 0;
   };
 
-  Read reads[64];
+  /// A stage that writes may make only 64.
+  Read reads[128];
   Tap taps[32];
   Write writes[kMostFields];
   int read_count = 0, tap_count = 0, write_count = 0;
@@ -45,7 +46,9 @@ struct StageFootprint {
 struct Footprint {
   FieldCounts counts;
   int stage_count = 0;
-  StageFootprint stages[kMostStages];
+  /// Whether a pass ends with the measurement, which then follows the stages.
+  bool measures = false;
+  StageFootprint stages[kMostStages + 1];
 };
 
 struct Traced {
@@ -66,6 +69,8 @@ struct Traced {
   friend constexpr Traced min(Traced a, Traced b) { return {a, b}; }
   friend constexpr Traced max(Traced a, Traced b) { return {a, b}; }
   friend constexpr Traced abs(Traced a) { return a; }
+  friend constexpr Traced sqrt(Traced a) { return a; }
+  friend constexpr Traced log1p(Traced a) { return a; }
   friend constexpr Traced rsqrt(Traced a) { return a; }
   friend constexpr Traced exact_rcp(Traced a) { return a; }
   friend constexpr Traced rcp(Traced a) { return a; }
@@ -80,9 +85,14 @@ struct Tracer {
   static constexpr int kAxes = Axes;
 
   StageFootprint& stage;
+  /// A measurement does not, so its values need no sources.
+  bool writes = true;
+  Offset shift;
+
+  constexpr Tracer moved(const Offset& offset) const { return {stage, writes, shift + offset}; }
 
   constexpr V operator()(int field, const Offset& along_axes = {}) const {
-    const Offset offset = on_grid<Axes>(along_axes);
+    const Offset offset = on_grid<Axes>(shift + along_axes);
     const auto [dx, dy, dz] = offset.along;
     bool allowed = dx * dx <= 1 && dy * dy <= 1 && dz * dz <= 1;
     for (int i = 0; i < stage.write_count; ++i) allowed &= stage.writes[i].field != field;
@@ -97,7 +107,7 @@ struct Tracer {
     if (dz > 0) stage.lookahead = 1;
 
     V value;
-    for (int i = 0; i < stage.read_count; ++i) {
+    for (int i = 0; writes && i < stage.read_count; ++i) {
       const int* at = stage.reads[i].offset.along;
       if (stage.reads[i].field == field && at[0] == dx && at[1] == dy && at[2] == dz) {
         value.sources = std::uint64_t{1} << i;
@@ -112,18 +122,24 @@ struct Tracer {
   constexpr V weight_ahead(int /*axis*/) const { return {}; }
   constexpr V weight_behind(int /*axis*/) const { return {}; }
   constexpr V parity() const { return {}; }
+  constexpr V centre(int /*channel*/) const { return {}; }
 };
 
-template <Marches Scheme, int... Each>
+template <Marches Scheme, bool Measures, int... Each>
 constexpr Footprint trace(std::integer_sequence<int, Each...>) {
-  Footprint footprint{Scheme::kCounts, kStageCount<Scheme>};
+  Footprint footprint{Scheme::kCounts, kStageCount<Scheme>, Measures};
   const typename Scheme::Coefficients coefficients{};
   (StageOf<Scheme, Each>::apply(Tracer<Scheme::kAxes>{footprint.stages[Each]}, coefficients), ...);
+  if constexpr (Measures) {
+    Tally<Traced> tally;
+    Scheme::measure(Tracer<Scheme::kAxes>{footprint.stages[sizeof...(Each)], false}, coefficients,
+                    tally);
+  }
   return footprint;
 }
 
-template <Marches Scheme>
+template <Marches Scheme, bool Measures = false>
 inline constexpr Footprint kFootprint =
-    trace<Scheme>(std::make_integer_sequence<int, kStageCount<Scheme>>{});
+    trace<Scheme, Measures>(std::make_integer_sequence<int, kStageCount<Scheme>>{});
 
 }  // namespace quell::stencil

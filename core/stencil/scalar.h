@@ -35,6 +35,18 @@ QUELL_SHARED T abs(T a) {
 
 template <std::floating_point T>
 QUELL_SHARED T sqrt(T a) {
+#ifdef __CUDA_ARCH__
+  // The library's branches for its special cases keep a thread's voxels from overlapping. Two
+  // Newton steps bring the estimate within a unit in the last place, for 0 or a sum of floats'
+  // squares.
+  if constexpr (std::is_same_v<T, double>) {
+    double inverse;
+    asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(a + 1e-300));
+    double root = a * inverse;
+    for (int i = 0; i < 2; ++i) root = fma(fma(-root, root, a), inverse * 0.5, root);
+    return root;
+  }
+#endif
   return std::sqrt(a);
 }
 

@@ -93,7 +93,7 @@ struct Tally {
   V extra{};  // for a scheme's own finish()
   V peak{};   // likewise, but a maximum
 
-  QUELL_SHARED void add_sample(V u, V f, V step, V centre) {
+  QUELL_SHARED constexpr void add_sample(V u, V f, V step, V centre) {
     square = fma(u, u, square);
     centred = fma(u, centre, centred);
     change = fma(step, step, change);

@@ -22,11 +22,12 @@ struct Margin {
 };
 
 /// Several iterations in one pass along z. At each step of the march one plane is loaded, and every
-/// stage of every iteration in flight works on a plane that trails it by a fixed lag.
+/// stage of every iteration in flight works on a plane that trails it by a fixed lag. A measurement
+/// may come last, even after no iterations.
 struct Wavefront {
   static constexpr int kMostOperations = 48, kMostVersions = 320;
 
-  /// One stage of one iteration.
+  /// One stage of one iteration, or the measurement.
   struct Operation {
     int stage = 0, level = 0, lag = 0;
     /// Where its results matter.
@@ -59,17 +60,22 @@ struct Wavefront {
   int lag = 0;
 
   constexpr Wavefront(const Footprint& footprint, int levels) {
-    loaded_count = footprint.counts.constants + footprint.counts.state;
+    const FieldCounts& counts = footprint.counts;
+    loaded_count = levels > 0 ? counts.constants + counts.state : counts.stored();
     short latest[kMostFields];
     std::fill_n(latest, kMostFields, -1);
     for (int field = 0; field < loaded_count; ++field) latest[field] = add({field});
     for (int level = 0; level < levels; ++level) {
-      for (int stage = 0; stage < footprint.stage_count; ++stage)
-        append(footprint, stage, level, latest);
+      for (int stage = 0; stage < footprint.stage_count; ++stage) {
+        lag += footprint.stages[stage].lookahead;
+        append(footprint, {stage, level, lag}, latest);
+      }
     }
-    for (int field = footprint.counts.constants; field < footprint.counts.stored(); ++field) {
-      versions[latest[field]].stored = true;
-    }
+    if (footprint.measures) append_measurement(footprint, std::max(levels - 1, 0), latest);
+    // Only a later measurement needs the iterate before the last.
+    const int stored_end = counts.stored() - (footprint.measures ? counts.previous : 0);
+    for (int field = counts.constants; field < stored_end; ++field)
+      versions[latest[field]].stored = levels > 0;
     find_margins(footprint);
   }
 
@@ -84,11 +90,19 @@ struct Wavefront {
     return static_cast<short>(version_count++);
   }
 
-  constexpr void append(const Footprint& footprint, int stage_number, int level, short* latest) {
-    const StageFootprint& stage = footprint.stages[stage_number];
-    lag += stage.lookahead;
-    Operation& operation = operations[operation_count];
-    operation = {stage_number, level, lag};
+  /// As early as its reads allow, since each step of waiting takes registers.
+  constexpr void append_measurement(const Footprint& footprint, int level, short* latest) {
+    const StageFootprint& stage = footprint.stages[footprint.stage_count];
+    int own_lag = 0;
+    for (int i = 0; i < stage.tap_count; ++i)
+      own_lag = std::max(own_lag, versions[latest[stage.taps[i].field]].lag + stage.taps[i].dz);
+    lag = std::max(lag, own_lag);
+    append(footprint, {footprint.stage_count, level, own_lag}, latest);
+  }
+
+  constexpr void append(const Footprint& footprint, const Operation& placed, short* latest) {
+    const StageFootprint& stage = footprint.stages[placed.stage];
+    Operation& operation = operations[operation_count] = placed;
     for (int i = 0; i < stage.tap_count; ++i) {
       const Tap& tap = stage.taps[i];
       operation.source[tap.field] = latest[tap.field];
@@ -107,6 +121,11 @@ struct Wavefront {
     for (int number = operation_count - 1; number >= 0; --number) {
       Operation& operation = operations[number];
       const StageFootprint& stage = footprint.stages[operation.stage];
+      if (operation.stage == footprint.stage_count) {
+        operation.margin.needed = true;
+        for (int r = 0; r < stage.read_count; ++r)
+          wanted[stage.reads[r].field].cover(operation.margin, stage.reads[r].offset);
+      }
       Margin written[kMostFields];
       for (int i = 0; i < stage.write_count; ++i) {
         const int field = stage.writes[i].field;

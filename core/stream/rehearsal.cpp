@@ -101,8 +101,8 @@ Stop stop_on_samples(const Job& job, Plan plan, const ChannelGroup& group, Backe
   StopRule rule(plan.recipe, group.tau);
   for (solver->start(); solver->iteration() < group.iterations;) {
     const int done = solver->iteration();
-    solver->advance(next_checkpoint(done, plan.recipe.check_every, group.iterations) - done, true);
-    const auto tallies = solver->measure();
+    const auto tallies = solver->advance_and_measure(
+        next_checkpoint(done, plan.recipe.check_every, group.iterations) - done);
     if (stop.stop_requested()) throw Cancelled();
     Sums sums;
     for (Index i = 0; i < problem.frames; ++i) {

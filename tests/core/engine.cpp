@@ -7,6 +7,7 @@
 #include <random>
 
 #include "app/devices.h"
+#include "core/resolve.h"
 
 namespace quell::test {
 
@@ -91,6 +92,20 @@ Solved solve(Backend& backend, Job job, const Control& control, DType dtype) {
 
 Solved solve(Backend& backend, const Source& input, const Recipe& recipe) {
   return solve(backend, {&input, recipe});
+}
+
+std::unique_ptr<Solver> started_solver(Backend& backend, const Job& job, int frames) {
+  Problem problem = plan_for(job).groups.front().problem;
+  problem.frames = frames;
+  auto solver = backend.make_solver(problem);
+  const Index count = job.input->info().sizes.count();
+  for (int input = 0; input < (job.guide != nullptr ? 2 : 1); ++input) {
+    for (int frame = 0; frame < frames; ++frame)
+      solver->load(input, frame * count, count, job.input->view(whole(job.input->info().sizes)),
+                   {});
+  }
+  solver->start();
+  return solver;
 }
 
 double largest_difference(const std::vector<double>& a, const std::vector<double>& b) {

@@ -8,6 +8,7 @@
 
 #include "core/denoise.h"
 #include "core/method.h"
+#include "core/solver.h"
 
 // What the engine's tests share.
 namespace quell::test {
@@ -48,6 +49,8 @@ struct Solved {
 /// A method that needs a guide and has none is guided by its input.
 Solved solve(Backend& backend, Job job, const Control& control = {}, DType dtype = DType::float32);
 Solved solve(Backend& backend, const Source& input, const Recipe& recipe);
+/// With the job's one frame, of one float32 channel, in each of its own.
+std::unique_ptr<Solver> started_solver(Backend& backend, const Job& job, int frames = 1);
 
 double largest_difference(const std::vector<double>& a, const std::vector<double>& b);
 double rms_difference(const std::vector<double>& a, const std::vector<double>& b);

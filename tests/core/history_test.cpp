@@ -90,6 +90,47 @@ TEST_P(Checkpoints, TheEnergyIsThatOfTheResult) {
   EXPECT_NEAR(diffused.report.history.back().energy.value() / both, 0.5, 1e-5);
 }
 
+TEST_P(Checkpoints, AreTheSameFromOneCallAsFromTwo) {
+  const Image input = noisy_image(kPlane);
+  for (const Recipe& recipe : every_scheme(11)) {
+    const Job job{&input, recipe, method_named(recipe.method).needs_guide ? &input : nullptr};
+    const auto apart = started_solver(backend(), job), joined = started_solver(backend(), job);
+    for (const int iterations : {1, 8, 11}) {
+      apart->advance(iterations, true);
+      const auto expected = apart->measure().at(0),
+                 found = joined->advance_and_measure(iterations).at(0);
+      EXPECT_EQ(joined->iteration(), apart->iteration()) << label_of(recipe);
+      EXPECT_EQ(found.change, expected.change) << label_of(recipe);
+      EXPECT_EQ(found.energy, expected.energy) << label_of(recipe);
+    }
+  }
+}
+
+TEST_P(Checkpoints, BeginningOnWhatFollowsChangesNoBit) {
+  const Image input = noisy_image(kPlane);
+  const auto iterate_of = [](Solver& solver) {
+    Image image(kPlane, DType::float32);
+    solver.store(0, 0, kPlane.count(), image.data(), {});
+    return values_of(image);
+  };
+  for (const Recipe& recipe : every_scheme(100)) {
+    const Job job{&input, recipe, method_named(recipe.method).needs_guide ? &input : nullptr};
+    const auto plain = started_solver(backend(), job), eager = started_solver(backend(), job);
+    // What is announced comes whole, in stints, in part, or after a look at the iterate.
+    for (const auto& [first, looks] : {std::pair(9, false), {4, false}, {1, false}, {9, true}}) {
+      EXPECT_EQ(eager->advance_and_measure(5, 9).at(0).change,
+                plain->advance_and_measure(5).at(0).change)
+          << label_of(recipe);
+      if (looks) {
+        EXPECT_EQ(iterate_of(*eager), iterate_of(*plain)) << label_of(recipe);
+      }
+      for (Solver* solver : {plain.get(), eager.get()}) solver->advance(first, false);
+      EXPECT_EQ(eager->iteration(), plain->iteration()) << label_of(recipe);
+      EXPECT_EQ(iterate_of(*eager), iterate_of(*plain)) << label_of(recipe);
+    }
+  }
+}
+
 TEST_P(Checkpoints, NdfNeverRaisesItsEnergy) {
   const Image input = noisy_image(kPlane);
   for (Recipe recipe : every_scheme(12)) {

@@ -1,1 +1,3 @@
-quell_test(gpu_tests SOURCES devices_test.cpp LIBRARIES quell_devices quell_gpu)
+quell_test(gpu_tests
+  SOURCES devices_test.cpp measuring_test.cpp
+  LIBRARIES engine_support quell_gpu)
