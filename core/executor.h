@@ -34,6 +34,9 @@ struct SampleRun {
   Scaling scaling;
 };
 
+/// Waits for a measurement, and gives one tally for each frame.
+using PendingTallies = std::function<std::vector<stencil::Tally<double>>()>;
+
 /// Runs one scheme's kernels on one device. Work may go on after a call returns, until wait().
 class Executor {
  public:
@@ -62,15 +65,15 @@ class Executor {
   /// One iteration for each of `levels`, from the state to the spare fields.
   virtual void march(const stencil::Grid& grid, const stencil::Fields& fields,
                      std::span<const stencil::PackedCoefficients> levels) = 0;
-  /// As march() and then measure(), which a device may do in one pass. One that would stand idle
-  /// while the host looks at the tallies first calls `meanwhile`, to be given more work.
-  virtual std::vector<stencil::Tally<double>> march_and_measure(
-      stencil::Sweep sweep, std::span<const stencil::PackedCoefficients> levels,
-      const std::function<void()>& /*meanwhile*/) {
+  /// As march() and then measure(), which a device may do in one pass.
+  virtual PendingTallies march_and_measure(stencil::Sweep sweep,
+                                           std::span<const stencil::PackedCoefficients> levels) {
     march(sweep.grid, sweep.fields, levels);
     std::swap(sweep.fields.state, sweep.fields.spare);
-    return measure(sweep, levels.back());
+    return [tallies = measure(sweep, levels.back())] { return tallies; };
   }
+  /// Whether to give it one more pass, measured or not, before asking for pending tallies.
+  virtual bool runs_ahead() const { return false; }
   virtual void wait() = 0;
   /// For a device whose passes are long enough to be worth interrupting.
   virtual void heed(const std::stop_token& /*stop*/) {}

@@ -94,7 +94,7 @@ std::vector<stencil::PackedCoefficients> Solver::take_levels(int end) {
 }
 
 void Solver::catch_up(int latest) {
-  if (ahead_ && ahead_->iteration <= latest) cursor_ = *ahead_;
+  if (ahead_ && ahead_->after.iteration <= latest) cursor_ = ahead_->after;
   ahead_.reset();
 }
 
@@ -150,18 +150,30 @@ std::vector<stencil::Tally<double>> Solver::advance_and_measure(int iterations, 
     advance(iterations, true);
     return measure();
   }
-  catch_up(end - 1);
-  while (iteration() + executor_->pass_depth(end - iteration()) < end) step(end, false);
+  const PendingTallies early = ahead_ && ahead_->after.iteration == end ? ahead_->tallies : nullptr;
+  catch_up(early ? end : end - 1);
+  while (!early && iteration() + executor_->pass_depth(end - iteration()) < end) step(end, false);
+  const PendingTallies tallies = early ? early : measured_pass(end);
+  if (following > 0 && executor_->runs_ahead()) run_ahead(following);
+  return finished(tallies());
+}
+
+PendingTallies Solver::measured_pass(int end) {
   output_is_formed_ = false;
   sweep_.fields = cursor_.fields;
-  const auto levels = take_levels(end);
   std::swap(cursor_.fields.state, cursor_.fields.spare);
-  return finished(executor_->march_and_measure(sweep_, levels, [&] {
-    if (following == 0 || executor_->pass_depth(following) == following) return;
-    const Cursor measured = cursor_;
-    step(end + following, false);
-    ahead_ = std::exchange(cursor_, measured);
-  }));
+  return executor_->march_and_measure(sweep_, take_levels(end));
+}
+
+void Solver::run_ahead(int iterations) {
+  const Cursor present = cursor_;
+  PendingTallies tallies;
+  if (executor_->pass_depth(iterations) == iterations) {
+    tallies = measured_pass(iteration() + iterations);
+  } else {
+    step(iteration() + iterations, false);
+  }
+  ahead_ = EarlyPass{std::exchange(cursor_, present), std::move(tallies)};
 }
 
 std::vector<stencil::Tally<double>> Solver::finished(

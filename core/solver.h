@@ -71,10 +71,19 @@ class Solver {
   void store_state(int field, Index first, Index count, std::byte* floats);
 
  private:
+  /// One that the device has been given ahead of the cursor. Its results are in the spare fields.
+  struct EarlyPass {
+    Cursor after;
+    /// Empty unless it ends at a checkpoint.
+    PendingTallies tallies;
+  };
+
   void take_coefficients();
   /// Moves the cursor's iteration on by one pass.
   std::vector<stencil::PackedCoefficients> take_levels(int end);
   std::vector<stencil::Tally<double>> finished(std::vector<stencil::Tally<double>> tallies) const;
+  PendingTallies measured_pass(int end);
+  void run_ahead(int iterations);
   /// Accepts the early pass, unless it went beyond iteration `latest`.
   void catch_up(int latest);
   void sweep(int kind);
@@ -86,8 +95,7 @@ class Solver {
   /// Its fields are the cursor's while a sweep runs.
   stencil::Sweep sweep_;
   Cursor cursor_;
-  /// After a pass that the device has been given early. Its results are in the spare fields.
-  std::optional<Cursor> ahead_;
+  std::optional<EarlyPass> ahead_;
   bool output_is_formed_ = false;
 };
 

@@ -97,7 +97,7 @@ class GpuExecutor final : public Executor {
   }
 
   std::vector<Tally> measure(const Sweep& sweep, const PackedCoefficients& coefficients) override {
-    return fold(launch_measurement(sweep, coefficients), [] {});
+    return fold(launch_measurement(sweep, coefficients))();
   }
 
   int pass_depth(int remaining) const override { return launch_for(remaining).kernel.depth; }
@@ -111,14 +111,16 @@ class GpuExecutor final : public Executor {
     launch_march(plan, {grid, fields}, levels);
   }
 
-  std::vector<Tally> march_and_measure(Sweep sweep, std::span<const PackedCoefficients> levels,
-                                       const std::function<void()>& meanwhile) override {
+  PendingTallies march_and_measure(Sweep sweep,
+                                   std::span<const PackedCoefficients> levels) override {
     if (const auto plan = measuring_launch(static_cast<int>(levels.size()), sweep.grid))
-      return fold(launch_measuring_march(*plan, sweep, levels), meanwhile);
+      return fold(launch_measuring_march(*plan, sweep, levels));
     march(sweep.grid, sweep.fields, levels);
     std::swap(sweep.fields.state, sweep.fields.spare);
-    return fold(launch_measurement(sweep, levels.back()), meanwhile);
+    return fold(launch_measurement(sweep, levels.back()));
   }
+
+  bool runs_ahead() const override { return is_mailed() && grid_.field_stride <= kMostVoxelsAhead; }
 
   void wait() override { check(cudaStreamSynchronize(stream())); }
 
@@ -191,22 +193,26 @@ class GpuExecutor final : public Executor {
 
   Tally* block_tallies() const { return reinterpret_cast<Tally*>(tallies_.get()) + grid_.frames; }
 
-  std::vector<Tally> fold(int blocks_per_frame, const std::function<void()>& meanwhile) {
-    std::vector<Tally> frames(grid_.frames);
-    const std::size_t bytes = frames.size() * sizeof(Tally);
-    const bool is_mailed = bytes <= Desk::kMailboxBytes;
-    auto* totals = reinterpret_cast<Tally*>(is_mailed ? desk_->mailbox.get() : tallies_.get());
+  bool is_mailed() const { return grid_.frames * Index{sizeof(Tally)} <= Mailbox::kBytes; }
+
+  PendingTallies fold(int blocks_per_frame) {
+    std::swap(desk_->mailbox, desk_->other_mailbox);
+    auto* totals =
+        reinterpret_cast<Tally*>(is_mailed() ? desk_->mailbox.bytes.get() : tallies_.get());
     launch(fold_kernel(), grid_.frames, {kFoldColumns, kFoldRows}, 0, stream(),
            FoldArguments{block_tallies(), blocks_per_frame, totals});
-    if (!is_mailed) {
-      fetch(frames.data(), totals, bytes);
+    cudaEvent_t filled = desk_->mailbox.filled.get();
+    check(cudaEventRecord(filled, stream()));
+    return [this, totals, filled] {
+      std::vector<Tally> frames(grid_.frames);
+      if (is_mailed()) {
+        check(cudaEventSynchronize(filled));
+        std::copy_n(totals, frames.size(), frames.begin());
+      } else {
+        fetch(frames.data(), totals, frames.size() * sizeof(Tally));
+      }
       return frames;
-    }
-    check(cudaEventRecord(desk_->mailed.get(), stream()));
-    if (grid_.field_stride <= kMostVoxelsAhead) meanwhile();
-    check(cudaEventSynchronize(desk_->mailed.get()));
-    std::copy_n(totals, frames.size(), frames.begin());
-    return frames;
+    };
   }
 
   void launch_march(const MarchLaunch& plan, MarchArguments arguments,
@@ -240,7 +246,7 @@ class GpuExecutor final : public Executor {
   template <class Stage>
   Index transfer(const SampleRun& run, const std::byte* samples, const void* kernel, Stage stage) {
     device_.select();
-    auto& count = *reinterpret_cast<unsigned long long*>(desk_->mailbox.get());
+    auto& count = *reinterpret_cast<unsigned long long*>(desk_->mailbox.bytes.get());
     if (!std::exchange(desk_->losses_are_zero, false))
       check(cudaMemsetAsync(losses(), 0, sizeof count, stream()));
     if (device_.holds(samples)) {
@@ -283,8 +289,6 @@ Desks::Loan Desks::borrow(const Device& device) {
   if (spare_.empty()) {
     auto desk = std::make_unique<Desk>();
     desk->stream = make_stream();
-    desk->mailbox = allocate_pinned(Desk::kMailboxBytes);
-    desk->mailed = make_event();
     desk->losses = device.allocate(sizeof(unsigned long long), desk->stream.get());
     spare_.push_back(std::move(desk));
   }

@@ -6,14 +6,19 @@
 
 namespace quell::gpu {
 
+/// For small results, which kernels may write directly.
+struct Mailbox {
+  static constexpr Index kBytes = 4096;
+
+  PinnedBytes bytes = allocate_pinned(kBytes);
+  Event filled = make_event();
+};
+
 /// What an executor works with besides its fields. Making it takes longer than a small solve.
 struct Desk {
-  static constexpr Index kMailboxBytes = 4096;
-
   Stream stream;
-  /// For small results, which kernels may write directly.
-  PinnedBytes mailbox;
-  Event mailed;
+  /// Used in turn, since one checkpoint may be on its way while the last is read.
+  Mailbox mailbox, other_mailbox;
   /// Counts what a conversion could not keep.
   DeviceBytes losses;
   bool losses_are_zero = false;

@@ -176,7 +176,7 @@ class Marcher {
 
     const int z = step - kLag;
     const auto& k = *reinterpret_cast<const Coefficients*>(arguments_.levels[kLevel].bytes);
-    if constexpr (kStage == kFootprint.stage_count) {
+    if constexpr (kStage == kFootprint.measurement) {
       measure(patch, z, k);
     } else {
       apply<kStage>(patch, z, k);
@@ -201,7 +201,7 @@ class Marcher {
           {x_weights_.ahead[kColumn], y_weights_.ahead[kRow], z_weights.ahead[0]},
           {x_weights_.behind[kColumn], y_weights_.behind[kRow], z_weights.behind[0]},
           starts_odd != ((kRow + kColumn) % 2 == 1)};
-      stencil::StageOf<Scheme, Stage>::apply(at, k);
+      stencil::apply_stage<Scheme, Stage>(at, k);
     });
   }
 

@@ -41,6 +41,7 @@ template <int Axes, class ThreadPatch>
 struct PatchAt {
   using V = float;
   static constexpr int kAxes = Axes;
+  static constexpr bool kHoldsDerived = true;
 
   ThreadPatch& patch;
   int row, column;
@@ -77,6 +78,7 @@ template <int Axes, class ThreadPatch, class Weights>
 struct MeasuredAt {
   using V = float;
   static constexpr int kAxes = Axes;
+  static constexpr bool kHoldsDerived = true;
 
   const ThreadPatch& patch;
   const Weights& weights;

@@ -64,38 +64,56 @@ struct Scheme {
 
   using Stages = std::tuple<DampDual, FormImage, ProjectDual>;
 
-  /// f + div A·dual, where `dual(at)` gives the vector
-  template <class At, class Dual>
-  QUELL_SHARED static constexpr auto dual_image(const At& at, Dual dual) {
+  struct DampedDual {
+    static constexpr int kFirst = Damped;
+    template <class At>
+    QUELL_SHARED static constexpr Vector<At> values(const At& at, const Coefficients& /*k*/) {
+      return damp(at, read_vector(at, P));
+    }
+  };
+
+  struct EarlierDampedDual {
+    static constexpr int kFirst = U + 1;
+    template <class At>
+    QUELL_SHARED static constexpr Vector<At> values(const At& at, const Coefficients& k) {
+      Vector<At> p;
+      for (int a = 0; a < Axes; ++a) p[a] = k.previous_p(at(P + a), at(R + a));
+      return damp(at, p);
+    }
+  };
+
+  /// f + div dual
+  template <class Dual, class At>
+  QUELL_SHARED static constexpr auto image_of(const At& at, const Coefficients& k) {
     return at(F) + divergence_of(at, [&](int a, const Offset& offset) {
-             return damp(at.moved(offset), dual(at.moved(offset)))[a];
+             return derived<Dual>(at, k, a, offset);
            });
   }
 
-  template <class At>
-  QUELL_SHARED static constexpr auto dual_image(const At& at) {
-    return dual_image(at, [](const At& there) { return read_vector(there, P); });
-  }
+  struct DualImage {
+    static constexpr int kFirst = U;
+    template <class At>
+    QUELL_SHARED static constexpr auto values(const At& at, const Coefficients& k) {
+      return std::array{image_of<DampedDual>(at, k)};
+    }
+  };
+
+  using Derived = std::tuple<DampedDual, EarlierDampedDual, DualImage>;
 
   struct Output {
     template <class At>
     QUELL_SHARED static void apply(const At& at, const Coefficients& k) {
-      at.emit(0, max(dual_image(at), k.floor));
+      at.emit(0, max(image_of<DampedDual>(at, k), k.floor));
     }
   };
 
   template <class At, class V>
   QUELL_SHARED static constexpr void measure(const At& at, const Coefficients& k, Tally<V>& tally) {
-    const auto z = dual_image(at), earlier = dual_image(at, [&](const At& there) {
-                                     Vector<At> p;
-                                     for (int a = 0; a < Axes; ++a)
-                                       p[a] = k.previous_p(there(P + a), there(R + a));
-                                     return p;
-                                   });
+    const auto z = derived<DualImage>(at, k), earlier = image_of<EarlierDampedDual>(at, k);
     const auto u = max(z, k.floor);
     Vector<At> slope;
     for_constants<Axes>([&](int a) {
-      slope[a] = at.weight_ahead(a) * (max(dual_image(at.moved(ahead(a))), k.floor) - u);
+      slope[a] = at.weight_ahead(a) * (max(derived<DualImage>(at, k, 0, ahead(a)), k.floor) - u);
     });
     tally_tv<Norm>(at, {u, max(earlier, k.floor), z, damp(at, slope), read_vector(at, P)}, k.radius,
                    k.floor, tally);

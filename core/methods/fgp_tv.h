@@ -36,8 +36,18 @@ struct Scheme {
     }
   };
 
+  /// f + div p
+  struct DualImage {
+    static constexpr int kFirst = U;
+    template <class At>
+    QUELL_SHARED static constexpr auto values(const At& at, const Coefficients& /*k*/) {
+      return std::array{at(F) + divergence(at, P)};
+    }
+  };
+
   using Start = StartAtZero<P, 2 * Axes>;
   using Stages = std::tuple<FormImage, ProjectDual>;
+  using Derived = std::tuple<DualImage>;
 
   struct Output {
     template <class At>
@@ -51,11 +61,12 @@ struct Scheme {
     const auto earlier = divergence_of(at, [&](int a, const Offset& offset) {
       return k.previous_p(at(P + a, offset), at(R + a, offset));
     });
-    const auto slope =
-        gradient_of(at, [&](const Offset& offset) { return image_of(at.moved(offset), P, k); });
+    const auto image = [&](const Offset& offset) {
+      return max(derived<DualImage>(at, k, 0, offset), k.floor);
+    };
     tally_tv<Norm>(at,
-                   {image_of(at, P, k), max(at(F) + earlier, k.floor), at(F) + divergence(at, P),
-                    slope, read_vector(at, P)},
+                   {image({}), max(at(F) + earlier, k.floor), derived<DualImage>(at, k),
+                    gradient_of(at, image), read_vector(at, P)},
                    k.radius, k.floor, tally);
   }
 };

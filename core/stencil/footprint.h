@@ -9,7 +9,7 @@
 namespace quell::stencil {
 
 constexpr int kMostFields = 28;
-constexpr int kMostStages = 5;
+constexpr int kMostStages = 5, kMostDerived = 3;
 
 /// All that a stage reads of one field in one plane.
 struct Tap {
@@ -34,8 +34,7 @@ struct StageFootprint {
     std::uint64_t sources = 0;
   };
 
-  /// A stage that writes may make only 64.
-  Read reads[128];
+  Read reads[64];
   Tap taps[32];
   Write writes[kMostFields];
   int read_count = 0, tap_count = 0, write_count = 0;
@@ -46,9 +45,9 @@ struct StageFootprint {
 struct Footprint {
   FieldCounts counts;
   int stage_count = 0;
-  /// Whether a pass ends with the measurement, which then follows the stages.
-  bool measures = false;
-  StageFootprint stages[kMostStages + 1];
+  /// Where a pass ends with the measurement, it follows the stages and what it derives; else -1.
+  int measurement = -1;
+  StageFootprint stages[kMostStages + kMostDerived + 1];
 };
 
 struct Traced {
@@ -83,13 +82,12 @@ template <int Axes>
 struct Tracer {
   using V = Traced;
   static constexpr int kAxes = Axes;
+  static constexpr bool kHoldsDerived = true;
 
   StageFootprint& stage;
-  /// A measurement does not, so its values need no sources.
-  bool writes = true;
   Offset shift;
 
-  constexpr Tracer moved(const Offset& offset) const { return {stage, writes, shift + offset}; }
+  constexpr Tracer moved(const Offset& offset) const { return {stage, shift + offset}; }
 
   constexpr V operator()(int field, const Offset& along_axes = {}) const {
     const Offset offset = on_grid<Axes>(shift + along_axes);
@@ -107,7 +105,7 @@ struct Tracer {
     if (dz > 0) stage.lookahead = 1;
 
     V value;
-    for (int i = 0; writes && i < stage.read_count; ++i) {
+    for (int i = 0; i < stage.read_count; ++i) {
       const int* at = stage.reads[i].offset.along;
       if (stage.reads[i].field == field && at[0] == dx && at[1] == dy && at[2] == dz) {
         value.sources = std::uint64_t{1} << i;
@@ -125,21 +123,22 @@ struct Tracer {
   constexpr V centre(int /*channel*/) const { return {}; }
 };
 
-template <Marches Scheme, bool Measures, int... Each>
-constexpr Footprint trace(std::integer_sequence<int, Each...>) {
-  Footprint footprint{Scheme::kCounts, kStageCount<Scheme>, Measures};
+template <Marches Scheme, bool Measures>
+constexpr Footprint trace() {
+  constexpr int kCount = kStageCount<Scheme> + (Measures ? kDerivedCount<Scheme> : 0);
+  Footprint footprint{Scheme::kCounts, kStageCount<Scheme>, Measures ? kCount : -1};
   const typename Scheme::Coefficients coefficients{};
-  (StageOf<Scheme, Each>::apply(Tracer<Scheme::kAxes>{footprint.stages[Each]}, coefficients), ...);
+  for_constants<kCount>([&]<int Stage>(Constant<Stage>) {
+    apply_stage<Scheme, Stage>(Tracer<Scheme::kAxes>{footprint.stages[Stage]}, coefficients);
+  });
   if constexpr (Measures) {
     Tally<Traced> tally;
-    Scheme::measure(Tracer<Scheme::kAxes>{footprint.stages[sizeof...(Each)], false}, coefficients,
-                    tally);
+    Scheme::measure(Tracer<Scheme::kAxes>{footprint.stages[kCount]}, coefficients, tally);
   }
   return footprint;
 }
 
 template <Marches Scheme, bool Measures = false>
-inline constexpr Footprint kFootprint =
-    trace<Scheme, Measures>(std::make_integer_sequence<int, kStageCount<Scheme>>{});
+inline constexpr Footprint kFootprint = trace<Scheme, Measures>();
 
 }  // namespace quell::stencil

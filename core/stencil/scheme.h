@@ -138,6 +138,37 @@ constexpr int kStageCount = std::tuple_size_v<typename Scheme::Stages>;
 template <class Scheme, int Number>
 using StageOf = std::tuple_element_t<Number, typename Scheme::Stages>;
 
+/// Values that a measurement needs at several voxels. A march forms those that the scheme lists as
+/// `Derived` once, in temporaries from `kFirst` on. A sweep works them out wherever they are
+/// needed.
+template <class Derived, class At, class Coefficients>
+QUELL_SHARED constexpr auto derived(const At& at, const Coefficients& k, int component = 0,
+                                    const Offset& offset = {}) {
+  if constexpr (requires { At::kHoldsDerived; }) {
+    return at(Derived::kFirst + component, offset);
+  } else {
+    return Derived::values(at.moved(offset), k)[component];
+  }
+}
+
+template <class Scheme>
+constexpr int kDerivedCount = 0;
+template <class Scheme>
+  requires requires { typename Scheme::Derived; }
+inline constexpr int kDerivedCount<Scheme> = std::tuple_size_v<typename Scheme::Derived>;
+
+/// Numbers beyond an iteration's stages form the derived values.
+template <class Scheme, int Number, class At>
+QUELL_SHARED constexpr void apply_stage(const At& at, const typename Scheme::Coefficients& k) {
+  if constexpr (Number < kStageCount<Scheme>) {
+    StageOf<Scheme, Number>::apply(at, k);
+  } else {
+    using Derived = std::tuple_element_t<Number - kStageCount<Scheme>, typename Scheme::Derived>;
+    const auto values = Derived::values(at, k);
+    for (int i = 0; i < std::ssize(values); ++i) at.set(Derived::kFirst + i, values[i]);
+  }
+}
+
 template <int N>
 using Constant = std::integral_constant<int, N>;
 

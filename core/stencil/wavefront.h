@@ -27,7 +27,7 @@ struct Margin {
 struct Wavefront {
   static constexpr int kMostOperations = 48, kMostVersions = 320;
 
-  /// One stage of one iteration, or the measurement.
+  /// One stage of one iteration, or of the measurement.
   struct Operation {
     int stage = 0, level = 0, lag = 0;
     /// Where its results matter.
@@ -71,9 +71,10 @@ struct Wavefront {
         append(footprint, {stage, level, lag}, latest);
       }
     }
-    if (footprint.measures) append_measurement(footprint, std::max(levels - 1, 0), latest);
+    for (int stage = footprint.stage_count; stage <= footprint.measurement; ++stage)
+      append_early(footprint, stage, std::max(levels - 1, 0), latest);
     // Only a later measurement needs the iterate before the last.
-    const int stored_end = counts.stored() - (footprint.measures ? counts.previous : 0);
+    const int stored_end = counts.stored() - (footprint.measurement >= 0 ? counts.previous : 0);
     for (int field = counts.constants; field < stored_end; ++field)
       versions[latest[field]].stored = levels > 0;
     find_margins(footprint);
@@ -91,13 +92,13 @@ struct Wavefront {
   }
 
   /// As early as its reads allow, since each step of waiting takes registers.
-  constexpr void append_measurement(const Footprint& footprint, int level, short* latest) {
-    const StageFootprint& stage = footprint.stages[footprint.stage_count];
+  constexpr void append_early(const Footprint& footprint, int number, int level, short* latest) {
+    const StageFootprint& stage = footprint.stages[number];
     int own_lag = 0;
     for (int i = 0; i < stage.tap_count; ++i)
       own_lag = std::max(own_lag, versions[latest[stage.taps[i].field]].lag + stage.taps[i].dz);
     lag = std::max(lag, own_lag);
-    append(footprint, {footprint.stage_count, level, own_lag}, latest);
+    append(footprint, {number, level, own_lag}, latest);
   }
 
   constexpr void append(const Footprint& footprint, const Operation& placed, short* latest) {
@@ -121,7 +122,7 @@ struct Wavefront {
     for (int number = operation_count - 1; number >= 0; --number) {
       Operation& operation = operations[number];
       const StageFootprint& stage = footprint.stages[operation.stage];
-      if (operation.stage == footprint.stage_count) {
+      if (operation.stage == footprint.measurement) {
         operation.margin.needed = true;
         for (int r = 0; r < stage.read_count; ++r)
           wanted[stage.reads[r].field].cover(operation.margin, stage.reads[r].offset);

@@ -116,6 +116,12 @@ TEST_P(Checkpoints, BeginningOnWhatFollowsChangesNoBit) {
   for (const Recipe& recipe : every_scheme(100)) {
     const Job job{&input, recipe, method_named(recipe.method).needs_guide ? &input : nullptr};
     const auto plain = started_solver(backend(), job), eager = started_solver(backend(), job);
+    for (const auto& [count, following] :
+         {std::pair(1, 1), {1, 2}, {2, 4}, {4, 4}, {3, 2}, {5, 0}}) {
+      EXPECT_EQ(eager->advance_and_measure(count, following).at(0).change,
+                plain->advance_and_measure(count).at(0).change)
+          << label_of(recipe);
+    }
     // What is announced comes whole, in stints, in part, or after a look at the iterate.
     for (const auto& [first, looks] : {std::pair(9, false), {4, false}, {1, false}, {9, true}}) {
       EXPECT_EQ(eager->advance_and_measure(5, 9).at(0).change,
