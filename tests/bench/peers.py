@@ -135,7 +135,7 @@ def median_seconds(work: Callable[[], object]) -> float:
 def figures_of(peer: Peer, image: Array, minimiser: Array) -> Iterator[tuple[str, str, float, str]]:
     """Each is its suite, what it is, the figure and its unit, as in quell-bench."""
     voxels = int(np.prod(image.shape))
-    # ToMoBAR 2026.2 returns a 2D image almost untouched, which would pass for great speed.
+    # ToMoBAR before 2026.3 returns a 2D image almost untouched, which would pass for great speed.
     if float((peer.solve(image, 2) == image).sum()) > voxels / 2:
         print(f"{peer.name} is left out on {image.shape}: it changes nothing", file=sys.stderr)
         return

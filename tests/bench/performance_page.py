@@ -24,9 +24,6 @@ CCPI = {
     "diff4th": ((54, 23), (3.1, 2.4)),
 }
 
-# ToMoBAR at commit 7f41b78 on an image and an H100. Its release cannot be measured on one.
-TOMOBAR_2D = {"pd-tv": 100, "rof-tv": 79}
-
 Pair = list[float]
 
 
@@ -41,8 +38,6 @@ class Results:
             if (row["method"], "peer" in row, row["what"]) == (method, of_peers, what):
                 is_volume = row["sizes"]["z"] > 1
                 figures[is_volume] = max(figures.get(is_volume, 0), row["figure"])
-        if of_peers and what == "iterating" and method in TOMOBAR_2D:
-            figures.setdefault(False, TOMOBAR_2D[method])
         return [figures[key] for key in sorted(figures)]
 
 
