@@ -9,6 +9,7 @@ import os
 import shutil
 import subprocess
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -119,7 +120,10 @@ def main() -> None:
         x, y, z = map(int, size.split(","))
         options.folder.mkdir()
         try:
-            print(json.dumps(measure(options, (z, y, x)), indent=2), flush=True)
+            # A program inherits its parent's peak memory, which the last size would have raised.
+            with ProcessPoolExecutor(1) as fresh:
+                figures = fresh.submit(measure, options, (z, y, x)).result()
+            print(json.dumps(figures, indent=2), flush=True)
         finally:
             shutil.rmtree(options.folder)
 
