@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cstdio>
 #include <new>
 
@@ -42,6 +43,8 @@ int dispatch(const Program& program, int argc, char** argv, const std::stop_toke
   app.require_subcommand(0, 1);
   for (const Command& command : commands) {
     CLI::App& parser = *app.add_subcommand(command.name, command.help);
+    // Adding every command's options would take a third of the start-up time.
+    if (std::find(argv, argv + argc, command.name) == argv + argc) continue;
     for (const Option& option : command.options) add_option(parser, option);
   }
   try {
