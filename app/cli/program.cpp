@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
-#include <algorithm>
 #include <cstdio>
 #include <new>
 
@@ -44,8 +43,9 @@ int dispatch(const Program& program, int argc, char** argv, const std::stop_toke
   for (const Command& command : commands) {
     CLI::App& parser = *app.add_subcommand(command.name, command.help);
     // Adding every command's options would take a third of the start-up time.
-    if (std::find(argv, argv + argc, command.name) == argv + argc) continue;
-    for (const Option& option : command.options) add_option(parser, option);
+    parser.preparse_callback([&parser, &command](std::size_t /*words_left*/) {
+      for (const Option& option : command.options) add_option(parser, option);
+    });
   }
   try {
     app.parse(argc, argv);
