@@ -11,6 +11,8 @@ target_sources(quell_gpu PRIVATE
   executor.cpp
   fold.cu
   march_launch.cpp
+  noise.cu
+  noise_kernels.cpp
   runtime.cpp
   staging.cpp
 )

@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/device/solver.h"
 #include "gpu/executor.h"
+#include "gpu/noise_kernels.h"
 #include "gpu/ranking.h"
 
 namespace quell::gpu {
@@ -29,7 +30,8 @@ std::string why_none(cudaError_t status, const GpuList& list) {
 
 class GpuBuffer final : public DeviceBuffer {
  public:
-  GpuBuffer(const Device& device, Staging& staging, Index bytes) : staging_(staging) {
+  GpuBuffer(const Device& device, Staging& staging, Index bytes)
+      : device_(device), staging_(staging) {
     device.select();
     stream_ = make_stream();
     bytes_ = device.allocate(bytes, stream_.get());
@@ -40,9 +42,15 @@ class GpuBuffer final : public DeviceBuffer {
   void upload(const std::byte* from, Index count) override {
     staging_.copy_up(from, bytes(), count);
   }
-  void download(std::byte* to, Index count) override { staging_.copy_down(bytes(), to, count); }
+  void download(std::byte* to, Index count) override {
+    device_.select();
+    if (!device_.holds(to)) return staging_.copy_down(bytes(), to, count);
+    check(cudaMemcpyAsync(to, bytes(), count, cudaMemcpyDefault, stream_.get()));
+    check(cudaStreamSynchronize(stream_.get()));
+  }
 
  private:
+  const Device& device_;
   Staging& staging_;
   Stream stream_;
   DeviceBytes bytes_;
@@ -79,6 +87,11 @@ class GpuBackend final : public Backend {
 
   std::unique_ptr<DeviceBuffer> make_buffer(Index bytes) override {
     return std::make_unique<GpuBuffer>(device_, staging_, bytes);
+  }
+
+  bool has_noise_kernels() const override { return true; }
+  std::unique_ptr<NoiseKernels> make_noise_kernels() override {
+    return gpu::make_noise_kernels(device_);
   }
 
   std::shared_ptr<void> keep_memory() override { return device_.keep_memory(); }

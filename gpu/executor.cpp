@@ -33,8 +33,8 @@ constexpr int kConvertThreads = 256;
 constexpr Index kMostVoxelsAhead = Index{1} << 25;
 
 /// A display's watchdog ends a long launch. On an H100 one that moves so many bytes, or compares so
-/// many pairs of voxels, takes under 10 ms.
-constexpr double kBytesPerLaunch = 12e9, kPairsPerLaunch = 3e9;
+/// many pairs of voxels in all or in one thread, takes under 10 ms.
+constexpr double kBytesPerLaunch = 12e9, kPairsPerLaunch = 2.5e9, kPairsPerThread = 2e4;
 
 /// Depends on the frame's size alone, so that sums over the blocks repeat exactly.
 SweepLaunch blocks_for(const stencil::Grid& grid, int run) {
@@ -118,9 +118,12 @@ class GpuExecutor final : public Executor {
 
   void sweep(int kind, const SweepArguments& sweep,
              const PackedCoefficients& coefficients) override {
-    launch_sweep(kernels_.sweeps[kind],
-                 blocks_for(sweep.grid, resources_->launches.empty() ? 1 : 4), sweep, coefficients,
-                 kind == stencil::kStartSweep ? pairs_in_start() : 0);
+    const SweepLaunch blocks = blocks_for(sweep.grid, resources_->launches.empty() ? 1 : 4);
+    const double pairs = kind == stencil::kStartSweep ? pairs_in_start() : 0;
+    SweepArguments share = sweep;
+    share.turns = 1 + static_cast<int>(pairs / kPairsPerThread);
+    for (; share.turn < share.turns; ++share.turn)
+      launch_sweep(kernels_.sweeps[kind], blocks, share, coefficients, pairs / share.turns);
   }
 
   std::vector<Tally> measure(const SweepArguments& sweep,
@@ -266,12 +269,16 @@ class GpuExecutor final : public Executor {
                     launches_for(arguments.grid, 0));
   }
 
-  /// For each voxel. A start that reaches further than a stage compares patches within a stage's
+  /// For each voxel. The start of a scheme that cannot march may compare patches within a stage's
   /// reach.
   double pairs_in_start() const {
+    if (layout_.program.footprint != nullptr) return 0;
     const auto [start, stage] = layout_.program.reach;
-    return std::pow((2.0 * stage + 1) * (2 * std::max(start - stage, 0) + 1),
-                    layout_.program.variant.axes);
+    // Ranking a patch takes as long as comparing so many pairs.
+    constexpr double kRanking = 8;
+    const int axes = layout_.program.variant.axes;
+    return std::pow(2 * stage + 1, axes) *
+           (std::pow(2 * std::max(start - stage, 0) + 1, axes) + kRanking);
   }
 
   double launches_for(const stencil::Grid& grid, double pairs) const {

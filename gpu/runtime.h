@@ -28,6 +28,8 @@ using Event = std::unique_ptr<CUevent_st, Releaser<cudaEventDestroy>>;
 using PinnedBytes = std::unique_ptr<std::byte, Releaser<cudaFreeHost>>;
 
 Stream make_stream();
+/// Its blocks start before those that wait in other streams.
+Stream make_urgent_stream();
 Event make_event();
 PinnedBytes allocate_pinned(Index bytes);
 

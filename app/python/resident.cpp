@@ -25,6 +25,13 @@ class OptimisticBackend final : public Backend {
   std::unique_ptr<Solver> make_solver(const Problem& problem) override {
     return backend_.make_solver(problem);
   }
+  std::unique_ptr<DeviceBuffer> make_buffer(Index bytes) override {
+    return backend_.make_buffer(bytes);
+  }
+  bool has_noise_kernels() const override { return backend_.has_noise_kernels(); }
+  std::unique_ptr<NoiseKernels> make_noise_kernels() override {
+    return backend_.make_noise_kernels();
+  }
   std::shared_ptr<void> keep_memory() override { return backend_.keep_memory(); }
 
  private:

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/device/device_buffer.h"
+#include "core/device/noise_kernels.h"
 
 namespace quell {
 
@@ -26,6 +27,9 @@ class Backend {
   virtual std::unique_ptr<Solver> make_solver(const Problem& problem) = 0;
   /// Null where the device uses the host's memory.
   virtual std::unique_ptr<DeviceBuffer> make_buffer(Index /*bytes*/) { return nullptr; }
+  /// Where it has none, the host follows the noise model.
+  virtual bool has_noise_kernels() const { return false; }
+  virtual std::unique_ptr<NoiseKernels> make_noise_kernels() { return nullptr; }
   /// While the result lives, the memory that one solver frees is kept for the next, however much.
   [[nodiscard]] virtual std::shared_ptr<void> keep_memory() { return {}; }
   /// Throws Error if a fault has left the device unusable for this process.

@@ -13,7 +13,7 @@ class DeviceBuffer {
 
   /// A solver takes this where it takes the host's memory.
   virtual std::byte* bytes() = 0;
-  /// Both return when the bytes have arrived.
+  /// Both return when the bytes have arrived. `to` may lie on the device too.
   virtual void upload(const std::byte* from, Index count) = 0;
   virtual void download(std::byte* to, Index count) = 0;
 };

@@ -46,7 +46,7 @@ DType parse_dtype(std::string_view name);
 
 /// Calls `action` with a zero of the C++ type that stores `type`.
 template <class Action>
-decltype(auto) with_type(DType type, Action&& action) {
+constexpr decltype(auto) with_type(DType type, Action&& action) {
   // NOLINTBEGIN(bugprone-branch-clone): the branches differ in type alone
   switch (type) {
     case DType::uint8:

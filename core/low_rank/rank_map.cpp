@@ -26,7 +26,7 @@ Image ranks_in(const Plan& plan, const ChannelGroup& group, Backend& backend,
   problem.stop = stop;
   const std::unique_ptr<Solver> solver = backend.make_solver(problem);
   Image no_output(Shape{}, DType::float32);
-  Transfer(plan, no_output, stop).load(*solver, group, part, part);
+  Transfer(plan, no_output, backend, stop).load(*solver, group, part, part);
   solver->start();
   if (stop.stop_requested()) throw Cancelled();
   // This scaling undoes the solver's own.

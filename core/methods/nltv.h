@@ -124,38 +124,50 @@ struct Scheme {
     }
   };
 
+  /// To the next candidate. x runs slowest, since ties go to the smaller x, then y, then z.
+  QUELL_SHARED static void move_on(Offset& candidate, const Coefficients& k) {
+    auto& [x, y, z] = candidate.along;
+    if (++z <= k.search[2]) return;
+    z = -k.search[2];
+    if (++y <= k.search[1]) return;
+    y = -k.search[1];
+    ++x;
+  }
+
   struct Start {
     template <class At>
     QUELL_SHARED static void apply(const At& at, const Coefficients& k) {
       using V = typename At::V;
       Ranking<V> ranking;
+      // Between two turns, the ranking waits in the fields.
+      const int turn = at.sweep.turn, turns = at.sweep.turns;
       for (int rank = 0; rank < k.neighbours; ++rank) {
-        ranking.distances[rank] = kUnfilled;
-        ranking.links[rank] = at.link_to({});
+        ranking.distances[rank] = turn > 0 ? at(k.affinity(rank)) : V(kUnfilled);
+        ranking.links[rank] = turn > 0 ? at(k.link(rank)) : at.link_to({});
       }
       const bool clear = at.is_clear_of_border(
           {{k.search[0] + k.patch[0], k.search[1] + k.patch[1], k.search[2] + k.patch[2]}});
-      // x runs slowest, since ties go to the smaller x, then y, then z.
-      for (int x = -k.search[0]; x <= k.search[0]; ++x) {
-        for (int y = -k.search[1]; y <= k.search[1]; ++y) {
-          for (int z = -k.search[2]; z <= k.search[2]; ++z) {
-            const Offset candidate{{x, y, z}};
-            const auto exists = at.has_neighbour(candidate);
-            if (!any(exists)) continue;
-            V distance = clear ? clear_patch_distance(at, candidate, k)
-                               : patch_distance<false>(at, candidate, k);
-            // The voxel itself and exact copies of its patch say nothing new.
-            distance = select(distance > 1e-12F * k.scale * k.scale, distance, V(kUnfilled));
-            ranking.offer(select(exists, distance, V(kUnfilled)), at.link_to(candidate),
-                          k.neighbours);
-          }
-        }
+      const int depth = 2 * k.search[2] + 1, slab = depth * (2 * k.search[1] + 1),
+                count = slab * (2 * k.search[0] + 1), each = divide_up(count, turns),
+                first = turn * each;
+      Offset candidate{{first / slab - k.search[0], first % slab / depth - k.search[1],
+                        first % depth - k.search[2]}};
+      for (int left = std::min(each, count - first); left > 0; --left, move_on(candidate, k)) {
+        const auto exists = at.has_neighbour(candidate);
+        if (!any(exists)) continue;
+        V distance = clear ? clear_patch_distance(at, candidate, k)
+                           : patch_distance<false>(at, candidate, k);
+        // The voxel itself and exact copies of its patch say nothing new.
+        distance = select(distance > 1e-12F * k.scale * k.scale, distance, V(kUnfilled));
+        ranking.offer(select(exists, distance, V(kUnfilled)), at.link_to(candidate), k.neighbours);
       }
       for (int rank = 0; rank < k.neighbours; ++rank) {
         const V distance = ranking.distances[rank];
         at.set(k.link(rank), ranking.links[rank]);
-        at.set(k.affinity(rank),
-               select(distance < kUnfilled, exp(max(distance * -k.sharpness, -87.0F)), V(0.0F)));
+        at.set(k.affinity(rank), turn + 1 < turns
+                                     ? distance
+                                     : select(distance < kUnfilled,
+                                              exp(max(distance * -k.sharpness, -87.0F)), V(0.0F)));
       }
       at.set(k.u(), at(F));
     }

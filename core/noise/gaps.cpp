@@ -1,14 +1,11 @@
 #include "core/noise/gaps.h"
 
 #include <algorithm>
-#include <array>
-
-#include "core/image/sample_cast.h"
 
 namespace quell {
 namespace {
 
-constexpr Index kRun = kRunReach + 1, kMirrored = (kFillReach + 1) / 2;
+constexpr Index kRun = kRunReach + 1;
 
 /// Marks the runs of `flags` along a step of 1 or of a row, within each of `lines` of `length`.
 void mark_runs(const Gaps& flags, Index step, Index lines, Index length, Gaps& gaps) {
@@ -62,28 +59,15 @@ void mark_background(std::span<const double> plane, Index width, const Backgroun
 
 void fill_gaps(std::span<double> plane, Index width, const Gaps& gaps, double far) {
   const Index count = std::ssize(plane), height = count / width;
-  const auto data_at = [&](Index x, Index y) -> const double* {
-    const bool is_data = x >= 0 && x < width && y >= 0 && y < height && gaps[y * width + x] == 0 &&
-                         is_usable(plane[y * width + x]);
-    return is_data ? &plane[y * width + x] : nullptr;
-  };
-  const auto mirrored = [&](Index x, Index y) {
-    constexpr std::array<std::array<Index, 2>, 4> kSteps{{{-1, 0}, {1, 0}, {0, -1}, {0, 1}}};
-    for (Index k = 1; k <= kMirrored; ++k) {
-      for (const auto [dx, dy] : kSteps) {
-        const double* nearest = data_at(x + k * dx, y + k * dy);
-        if (nearest == nullptr) continue;
-        const double* image = data_at(x + (2 * k - 1) * dx, y + (2 * k - 1) * dy);
-        return image != nullptr ? *image : *nearest;
-      }
-    }
-    return far;
+  const auto data_at = [&](Index x, Index y) -> double {
+    const bool is_data = x >= 0 && x < width && y >= 0 && y < height && gaps[y * width + x] == 0;
+    return is_data ? plane[y * width + x] : NAN;
   };
   for (Index i = 0; i < count; ++i) plane[i] = gaps[i] != 0 ? far : plane[i];
   const Gaps rim = rim_of(gaps, width);
   for (auto at = std::ranges::find(rim, 1); at != rim.end(); at = std::find(at + 1, rim.end(), 1)) {
     const Index i = at - rim.begin();
-    plane[i] = mirrored(i % width, i / width);
+    plane[i] = mirrored_into_gap(i % width, i / width, far, data_at);
   }
 }
 

@@ -9,23 +9,6 @@
 namespace quell {
 namespace {
 
-/// Where a voxel lies between two nodes of a lattice.
-struct Between {
-  int below = 0, above = 0;
-  double share = 0;
-
-  Between(Index voxel, Index length, int nodes) {
-    if (nodes == 1) return;
-    const double place = static_cast<double>(voxel) * (nodes - 1) /
-                         static_cast<double>(std::max<Index>(length - 1, 1));
-    below = std::min(static_cast<int>(place), nodes - 2);
-    above = below + 1;
-    share = place - below;
-  }
-};
-
-double mixed(double a, double b, double share) { return a + (b - a) * share; }
-
 std::string describe_variation(const ChannelNoise& noise) {
   std::vector<std::string> causes;
   if (!noise.by_brightness.empty()) causes.emplace_back("brightness");
@@ -54,12 +37,7 @@ std::string describe_correlation(const ChannelNoise& noise) {
 
 }  // namespace
 
-double Knots::operator()(double x) const {
-  const auto above = std::ranges::upper_bound(at, x) - at.begin();
-  if (above == 0) return values.front();
-  if (above == std::ssize(at)) return values.back();
-  return mixed(values[above - 1], values[above], (x - at[above - 1]) / (at[above] - at[above - 1]));
-}
+double Knots::operator()(double x) const { return between_knots(at, values, x); }
 
 double ChannelNoise::correlation(int axis) const {
   return autocorrelation[axis].empty() ? 0 : autocorrelation[axis].front();
@@ -81,31 +59,8 @@ double ChannelNoise::sigma_at(double brightness) const {
       {std::sqrt(std::max(photons.variance_at(brightness), 0.0)), photons.read_noise, least});
 }
 
-void ChannelNoise::factors(const Shape& sizes, const Position& first, std::span<double> row) const {
-  const double frame =
-      by_frame.empty() ? 1 : by_frame(static_cast<double>(sizes.t > 1 ? first.t : first.z));
-  if (by_place.empty()) {
-    std::ranges::fill(row, frame);
-    return;
-  }
-  const auto [columns, rows, planes] = by_place.size;
-  const Between y(first.y, sizes.y, rows), z(first.z, sizes.z, planes);
-  const auto node = [&, width = columns, height = rows](int column) {
-    const auto in_plane = [&](int plane) {
-      const double* values = &by_place.values[Index{plane} * height * width + column];
-      return mixed(values[Index{y.below} * width], values[Index{y.above} * width], y.share);
-    };
-    return frame * mixed(in_plane(z.below), in_plane(z.above), z.share);
-  };
-  const Index spans = std::max(columns - 1, 1), last = std::max<Index>(sizes.x - 1, 1);
-  const double step = static_cast<double>(spans) / static_cast<double>(last);
-  for (Index i = 0; i < std::ssize(row);) {
-    const auto span = static_cast<int>(std::min((first.x + i) * spans / last, spans - 1));
-    const double left = node(span), right = node(std::min(span + 1, columns - 1));
-    const Index next = span + 1 == spans ? sizes.x : divide_up((span + 1) * last, spans);
-    for (const Index end = std::min(next - first.x, std::ssize(row)); i < end; ++i)
-      row[i] = mixed(left, right, static_cast<double>(first.x + i) * step - span);
-  }
+Factors ChannelNoise::factors(const Shape& sizes) const {
+  return {sizes, by_place.size, by_place.values, by_frame.at, by_frame.values};
 }
 
 void ChannelNoise::make_even() {

@@ -2,11 +2,10 @@
 
 #include <array>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
-#include "core/image/shape.h"
+#include "core/noise/factors.h"
 
 // One channel's noise: σ at a voxel is what its brightness gives, or else `sigma`, times a factor
 // for its place and one for its frame.
@@ -90,8 +89,8 @@ struct ChannelNoise {
   double strength_factor(double slice_weight) const;
   /// Before the factors for place and frame.
   double sigma_at(double brightness) const;
-  /// Those factors, for the voxels of a row from `first` on, in an image of `sizes`.
-  void factors(const Shape& sizes, const Position& first, std::span<double> row) const;
+  /// Those factors, in an image of `sizes`. They point into this.
+  Factors factors(const Shape& sizes) const;
 
   /// Leaves one σ for every voxel.
   void make_even();

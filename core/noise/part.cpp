@@ -12,9 +12,7 @@ namespace quell {
 namespace {
 
 /// A band's doubles stay in the cache.
-constexpr Index kBandVoxels = Index{1} << 14, kPartVoxels = Index{1} << 21;
-/// A map's σ counts as at least this share of its median, and at most its inverse.
-constexpr double kLeastFactor = 1e-3;
+constexpr Index kBandVoxels = Index{1} << 14;
 
 template <class T>
 std::vector<T> crop(const std::vector<T>& values, const Region& outer, const Region& inner) {
@@ -91,27 +89,29 @@ Rows NoisyPart::rows(const Region& band, Index margin) const {
 std::vector<double> NoisyPart::factors(const Region& band) const {
   if (map_) {
     std::vector<double> factors = map_->values(shared_part(*plan_.images.map, band));
-    for (double& factor : factors) {
-      factor = factor > 0 && is_usable(factor)
-                   ? std::clamp(factor / treatment_.noise.sigma, kLeastFactor, 1 / kLeastFactor)
-                   : 1;
-    }
+    for (double& factor : factors) factor = factor_in_map(factor, treatment_.noise.sigma);
     return factors;
   }
   std::vector<double> factors(band.size.count());
+  const Factors model = treatment_.noise.factors(sizes_);
+  const Position& first = band.origin;
   for (Index y = 0; y < band.size.y; ++y) {
-    treatment_.noise.factors(sizes_, band.origin + Position{.y = y},
-                             std::span(factors).subspan(y * band.size.x, band.size.x));
+    RowFactors row(model, first.t, first.z, first.y + y);
+    for (Index x = 0; x < band.size.x;) {
+      for (const Index end = std::min(row.enter(first.x + x) - first.x, band.size.x); x < end; ++x)
+        factors[y * band.size.x + x] = row.within_span(first.x + x);
+    }
   }
   return factors;
 }
 
-void for_each_part(const Region& region, const std::function<void(const Region&)>& take) {
+void for_each_part(const Region& region, const std::function<void(const Region&)>& take,
+                   Index voxels) {
   for (Index c = region.origin.c; c < region.origin.c + region.size.c; ++c) {
     // The frames of several channels do not lie together.
     for (const Region& frames :
          split(channel_of(region, c), region.size.c > 1 ? 1 : region.size.count(), false)) {
-      for (const Region& part : bands(frames, kPartVoxels)) take(part);
+      for (const Region& part : bands(frames, voxels)) take(part);
     }
   }
 }

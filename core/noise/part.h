@@ -45,8 +45,9 @@ class NoisyPart {
   std::optional<MemoryRegion> input_, mask_, map_;
 };
 
-/// Calls `take` for parts of one channel each, of a size that is worth holding in memory. A part
+/// Calls `take` for parts of one channel each, of about so many voxels. A part
 /// is cut from a plane only where that is larger.
-void for_each_part(const Region& region, const std::function<void(const Region&)>& take);
+void for_each_part(const Region& region, const std::function<void(const Region&)>& take,
+                   Index voxels = Index{1} << 21);
 
 }  // namespace quell

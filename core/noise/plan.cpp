@@ -131,7 +131,7 @@ bool NoisePlan::keeps_photons(Index first, Index count) const {
     const ChannelTreatment& channel = channels[c];
     if (!channel.is_solved || !channel.stabiliser.counts_photons()) continue;
     const bool is_sparse =
-        channel.stabiliser.photon_variance(channel.noise.centre) < kSparsePhotons;
+        channel.stabiliser.transform().photon_variance(channel.noise.centre) < kSparsePhotons;
     // A filter hardly blurs an edge, and so loses none there.
     if (!for_filter || (dims_sparse_counts && is_sparse)) return true;
   }

@@ -51,10 +51,11 @@ struct NoisePlan {
   bool keeps_photons(Index first, Index count) const;
   /// How much of them goes to a voxel of that value, beside the others.
   double photon_claim(Index channel, double value) const {
-    // A regulariser loses photons at edges, and a filter in the dark.
-    return std::min(channels[channel].stabiliser.photon_variance(value),
-                    for_filter ? 0.1 : INFINITY);
+    return std::min(channels[channel].stabiliser.transform().photon_variance(value),
+                    most_photon_claim());
   }
+  /// A regulariser loses photons at edges, and a filter in the dark.
+  double most_photon_claim() const { return for_filter ? 0.1 : INFINITY; }
   /// Whether some of a channel's voxels may hold no data.
   bool has_gaps(Index channel) const;
   bool varies_by_place(Index channel) const;

@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "core/image/regions.h"
-#include "core/image/sample_cast.h"
+#include "core/noise/voxels.h"
 
 namespace quell {
 namespace {
@@ -63,7 +63,7 @@ void RestoringSink::restore(const Region& region, const Solved& solved) {
 std::vector<double> RestoringSink::lost_photons(const Region& region, const Solved& solved) const {
   const Shape& size = region.size;
   // By row, so that no cut into bands changes a bit.
-  std::vector<std::array<double, 2>> rows(size.t * size.z * size.y);
+  std::vector<RowSums> rows(size.t * size.z * size.y);
   for_each_part(region, [&](const Region& each) {
     const NoisyPart part = input_.part(each, true);
     const MemoryRegion results = solved(each);
@@ -74,25 +74,19 @@ std::vector<double> RestoringSink::lost_photons(const Region& region, const Solv
       for (std::size_t i = 0; i < noisy.gaps.size(); ++i)
         values[i] = noisy.gaps[i] != 0 ? NAN : values[i];
       for (Index y = 0; y < band.size.y; ++y) {
-        double lost = 0, claims = 0;
-        for (Index i = y * size.x; i < (y + 1) * size.x; ++i) {
+        std::array<RowSums, kRowLanes> lanes{};
+        for (Index x = 0, i = y * size.x; x < size.x; ++x, ++i) {
           if (!is_usable(values[i])) continue;
-          lost += noisy.values[i] - values[i];
-          claims += input_.plan().photon_claim(region.origin.c, values[i]);
+          lanes[x % kRowLanes][0] += noisy.values[i] - values[i];
+          lanes[x % kRowLanes][1] += input_.plan().photon_claim(region.origin.c, values[i]);
         }
-        rows[offset_in(region, band) / size.x + y] = {lost, claims};
+        rows[offset_in(region, band) / size.x + y] = folded(lanes);
       }
     });
   });
   std::vector<double> shares(size.t * size.z);
-  for (Index plane = 0; plane < std::ssize(shares); ++plane) {
-    double lost = 0, claims = 0;
-    for (const auto& row : std::span(rows).subspan(plane * size.y, size.y)) {
-      lost += row[0];
-      claims += row[1];
-    }
-    shares[plane] = claims > 0 ? lost / claims : 0;
-  }
+  for (Index plane = 0; plane < std::ssize(shares); ++plane)
+    shares[plane] = share_of_photons(std::span(rows).subspan(plane * size.y, size.y));
   return shares;
 }
 

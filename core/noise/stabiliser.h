@@ -1,11 +1,12 @@
 #pragma once
 
-#include <algorithm>
+#include <list>
+#include <memory>
 #include <span>
 #include <vector>
 
-#include "core/base/curve.h"
 #include "core/noise/model.h"
+#include "core/noise/transform.h"
 
 namespace quell {
 
@@ -30,36 +31,20 @@ class Stabiliser {
   /// For the model's law by brightness, with its measured correction.
   static Stabiliser of(const ChannelNoise& noise);
 
-  bool changes_nothing() const { return kind_ == Kind::none; }
+  bool changes_nothing() const { return transform_.kind == Transform::Kind::none; }
+  bool counts_photons() const { return transform_.kind == Transform::Kind::poisson; }
   /// These leave unusable values as they are.
   void forward(std::span<double> values) const;
   void inverse(std::span<double> denoised) const;
-  double forward(double value) const;
-  /// Of a value, in photons.
-  double photon_variance(double value) const {
-    return std::max((value - offset_) * per_gain_ + read_variance_, 0.0);
-  }
-  bool counts_photons() const { return kind_ == Kind::poisson; }
+  double forward(double value) const { return transform_.forward(value); }
+  /// Its tables last as long as any copy of this.
+  const Transform& transform() const { return transform_; }
 
  private:
-  enum class Kind { none, poisson, tabulated, rician };
+  std::vector<double>& add_table(std::vector<double> values = {});
 
-  /// A straight line whose slope changes at some points.
-  struct Hinges {
-    double slope = 1, level = 0;
-    std::vector<double> at, changes;
-
-    void apply(std::span<double> values) const;
-  };
-
-  Kind kind_ = Kind::none;
-  double sigma_ = 1, gain_ = 1, per_gain_ = 1, offset_ = 0;
-  /// In photons.
-  double read_variance_ = 0;
-  double anscombe_of_zero_ = 0;
-  /// What the inverse adds to the square of its argument.
-  Curve correction_;
-  Hinges stretch_, shrink_, corrected_;
+  Transform transform_;
+  std::shared_ptr<std::list<std::vector<double>>> tables_;
 };
 
 }  // namespace quell

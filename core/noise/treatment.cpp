@@ -9,10 +9,13 @@
 
 namespace quell {
 
+DType treated_type(DType stored) {
+  return size_of(stored) < 4 || stored == DType::float32 ? DType::float32 : DType::float64;
+}
+
 TreatedSource::TreatedSource(const Source& input, const NoisePlan& plan)
     : input_(input), plan_(plan), info_(input.info()) {
-  const bool fits_float32 = size_of(info_.dtype) < 4 || info_.dtype == DType::float32;
-  info_.dtype = fits_float32 ? DType::float32 : DType::float64;
+  info_.dtype = treated_type(info_.dtype);
   info_.scaling = {};
   info_.fill_ranges.clear();
 }

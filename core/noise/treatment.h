@@ -5,8 +5,11 @@
 
 #include "core/noise/part.h"
 
-// Noise models and despeckling wrap a job's images, so that no method or device knows of them.
+// Noise models and despeckling wrap a job's images, so that no method knows of them.
 namespace quell {
+
+/// The narrowest float that holds every stored value.
+DType treated_type(DType stored);
 
 /// The input as floats: despeckled, with its noise made even and its gaps filled. Both arguments
 /// must outlive it.

@@ -30,6 +30,10 @@ const std::byte* ReadAhead::device_view(const Region& region) const {
   return slot->on_device->bytes() + offset_in(slot->region, region) * size_of(info().dtype);
 }
 
+void ReadAhead::wait() const {
+  if (slots_[latest_].reading.valid()) slots_[latest_].reading.wait();
+}
+
 void ReadAhead::expect(const Region& region) {
   const std::byte* const own = source_.view(region);
   if (source_.device_view(region) != nullptr || (own != nullptr && device_ == nullptr)) return;
@@ -43,9 +47,13 @@ void ReadAhead::expect(const Region& region) {
     if (device_ != nullptr) slot.on_device = device_->make_buffer(bytes);
     slot.capacity = bytes;
   }
-  if (own == nullptr && !slot.samples) slot.samples = allocate_host(slot.capacity);
+  if (own == nullptr && !slot.samples && !read_on_device_)
+    slot.samples = allocate_host(slot.capacity);
   slot.region = region;
-  slot.reading = std::async(std::launch::async, [this, &slot, own, bytes] {
+  slot.reading = std::async(std::launch::async, [this, &slot, own, bytes,
+                                                 earlier = slots_[1 - latest_].reading]() mutable {
+    if (earlier.valid()) std::exchange(earlier, {}).wait();
+    if (read_on_device_) return read_on_device_(slot.region, slot.on_device->bytes());
     if (own == nullptr) source_.read(slot.region, slot.samples.get());
     if (slot.on_device) slot.on_device->upload(own != nullptr ? own : slot.samples.get(), bytes);
   });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <future>
 
 #include "core/base/host_memory.h"
@@ -12,9 +13,13 @@ namespace quell {
 /// A source that reads on another thread what it is told to expect. Use it from one thread.
 class ReadAhead final : public Source {
  public:
+  /// Reads a region straight into a device's memory.
+  using ReadOnDevice = std::function<void(const Region&, std::byte*)>;
+
   /// With a `device`, that thread also takes the samples there.
-  explicit ReadAhead(const Source& source, Backend* device = nullptr)
-      : source_(source), device_(device) {}
+  explicit ReadAhead(const Source& source, Backend* device = nullptr,
+                     ReadOnDevice read_on_device = {})
+      : source_(source), device_(device), read_on_device_(std::move(read_on_device)) {}
 
   const ImageInfo& info() const override { return source_.info(); }
   void read(const Region& region, std::byte* samples) const override {
@@ -23,8 +28,10 @@ class ReadAhead final : public Source {
   const std::byte* view(const Region& region) const override;
   const std::byte* device_view(const Region& region) const override;
 
-  /// The last two regions are kept.
+  /// The last two regions are kept. They are read in turn, so that the first is not held up.
   void expect(const Region& region);
+  /// Until no thread reads.
+  void wait() const;
 
  private:
   struct Slot {
@@ -41,6 +48,7 @@ class ReadAhead final : public Source {
 
   const Source& source_;
   Backend* device_;
+  ReadOnDevice read_on_device_;
   std::array<Slot, 2> slots_;
   int latest_ = 0;
 };

@@ -63,19 +63,28 @@ Counts& Counts::operator+=(const Counts& other) {
   return *this;
 }
 
-Transfer::Transfer(const Plan& plan, Sink& output, std::stop_token stop, Index write_queue,
-                   Backend* device)
+Transfer::Transfer(const Plan& plan, Sink& output, Backend& backend, std::stop_token stop,
+                   const TransferOptions& options)
     : plan_(plan),
       stop_(std::move(stop)),
-      write_queue_bytes_(write_queue),
-      device_(device),
+      write_queue_bytes_(options.write_queue_bytes),
+      backend_(backend),
+      device_(options.buffers_on_device ? &backend : nullptr),
+      result_(output),
       input_(plan.noise.changes_nothing() ? *plan.job.input
                                           : treated_.emplace(*plan.job.input, plan.noise),
-             device),
+             device_,
+             options.noise_on_device && device_ != nullptr
+                 ? [this](const Region& region,
+                          std::byte* floats) { reading_noise_->read(region, floats); }
+                 : ReadAhead::ReadOnDevice()),
       output_(treated_ ? restoring_.emplace(output, *treated_, plan.region.origin) : output),
-      write_queue_(write_queue) {
+      write_queue_(options.write_queue_bytes) {
   for (const NormalisedInput& input : plan.groups.front().problem.inputs)
-    named_inputs_.try_emplace(input.name, *plan.solver_input(input.name), device);
+    named_inputs_.try_emplace(input.name, *plan.solver_input(input.name), device_);
+  if (!options.noise_on_device) return;
+  reading_noise_.emplace(plan, backend);
+  writing_noise_.emplace(plan, backend);
 }
 
 void Transfer::throw_if_stopped() const {
@@ -85,7 +94,8 @@ void Transfer::throw_if_stopped() const {
 void Transfer::then(std::function<void(const Counts&)> take) {
   write_queue_.then([this, take = std::move(take), counts = std::exchange(counts_, {})]() mutable {
     if (restoring_) {
-      const RestoringSink::Tally restored = restoring_->take_tally();
+      RestoringSink::Tally restored = restoring_->take_tally();
+      restored.losses += std::exchange(device_losses_, {});
       counts += {.lost = restored.losses.not_a_number,
                  .clipped = restored.losses.clipped,
                  .despeckled = restored.specks};
@@ -124,6 +134,14 @@ void Transfer::load(Solver& solver, const ChannelGroup& group, const Region& hel
   }
 }
 
+const std::byte* Transfer::view_of(const Source& source, const Region& slab) {
+  if (const std::byte* samples = source.device_view(slab)) return samples;
+  if (const std::byte* samples = source.view(slab)) return samples;
+  if (&source != &input_ || !reading_noise_) return nullptr;
+  if (device_ != nullptr) input_.wait();
+  return reading_noise_->view(slab);
+}
+
 void Transfer::load_channel(Solver& solver, const Input& input, const Region& region, Index first) {
   const Encoding encoding = encoding_of(input.source.info());
   HostBytes buffer;
@@ -132,8 +150,7 @@ void Transfer::load_channel(Solver& solver, const Input& input, const Region& re
     const std::byte* samples = nullptr;
     {
       const Timed reading(seconds_.read);
-      samples = input.source.device_view(slab);
-      if (samples == nullptr) samples = input.source.view(slab);
+      samples = view_of(input.source, slab);
       if (samples == nullptr) {
         if (!buffer) buffer = allocate_host(slab.size.count() * size_of(encoding.dtype));
         input.source.read(slab, buffer.get());
@@ -174,10 +191,6 @@ void Transfer::load_mended(Solver& solver, const Input& input, const Region& reg
     solver.load(input.number, first + offset_in(region, band), std::ssize(mended), bytes_of(mended),
                 {DType::float64, stored});
   }
-}
-
-bool Transfer::needs_draft(const ChannelGroup& group) const {
-  return plan_.noise.keeps_photons(group.first, group.count);
 }
 
 Index Transfer::slab_voxels(Index channel) const {
@@ -243,7 +256,12 @@ void Transfer::store_to(Sink& sink, const Region& covered, Solver& solver, const
       continue;
     }
     const Stopwatch watch;
-    if (device_ != nullptr && !is_flawed) {
+    if (writing_noise_ && &sink == &output_ && !is_flawed) {
+      write_queue_.send_on(backend_, slab.size.count() * size_of(encoding.dtype), fill,
+                           [this, slab](std::byte* floats) {
+                             device_losses_ += writing_noise_->write(slab, floats, result_);
+                           });
+    } else if (device_ != nullptr && !is_flawed) {
       write_queue_.send_from(*device_, sink, target, fill);
     } else {
       write_queue_.send(sink, target, fill);

@@ -5,7 +5,7 @@
 
 #include "core/device/solver.h"
 #include "core/noise/restoring.h"
-#include "core/solve/plan.h"
+#include "core/solve/device_noise.h"
 #include "core/solve/read_ahead.h"
 #include "core/solve/write_queue.h"
 
@@ -20,14 +20,21 @@ struct Counts {
   Counts& operator+=(const Counts& other);
 };
 
+struct TransferOptions {
+  /// With some, writing goes on behind the solver.
+  Index write_queue_bytes = 0;
+  /// Whether samples also wait on the device, so that transfers go on beside the kernels.
+  bool buffers_on_device = false;
+  /// Whether a DeviceNoise follows the noise model, in place of the host.
+  bool noise_on_device = false;
+};
+
 /// Moves samples between a job's images and its solvers, through the noise model. Regions are in
 /// the input's coordinates, and `held` is the one that a solver holds.
 class Transfer {
  public:
-  /// With a `write_queue` of some bytes, writing goes on behind the solver. With a `device`, so do
-  /// the transfers to and from it.
-  Transfer(const Plan& plan, Sink& output, std::stop_token stop, Index write_queue = 0,
-           Backend* device = nullptr);
+  Transfer(const Plan& plan, Sink& output, Backend& backend, std::stop_token stop,
+           const TransferOptions& options = {});
 
   /// Starts to read what a later load() will want.
   void expect(const Region& wanted);
@@ -44,9 +51,8 @@ class Transfer {
   /// Writes the input as it is, or with its negative values raised to 0.
   void copy(const Region& region, bool nonneg);
 
-  /// Whether the noise model can only take a channel's result in whole planes. A frame that is
-  /// solved in smaller pieces is then stored to a draft, and restored from there.
-  bool needs_draft(const ChannelGroup& group) const;
+  /// A frame whose planes are solved in pieces is stored to a draft, and restored from there, if
+  /// the noise model takes only whole planes.
   DType draft_dtype() const { return input_.info().dtype; }
   void store_draft(Solver& solver, const Region& held, const Region& wanted, Sink& draft,
                    const Region& frame);
@@ -66,6 +72,8 @@ class Transfer {
   };
 
   void load_channel(Solver& solver, const Input& input, const Region& region, Index first);
+  /// Null where the samples must be read first.
+  const std::byte* view_of(const Source& source, const Region& slab);
   void load_mended(Solver& solver, const Input& input, const Region& region, Index first);
   /// `covered` is the part of the input that the sink stands for.
   void store_to(Sink& sink, const Region& covered, Solver& solver, const Region& held,
@@ -79,7 +87,13 @@ class Transfer {
   const Plan& plan_;
   std::stop_token stop_;
   Index write_queue_bytes_;
+  Backend& backend_;
+  /// Null unless samples wait there.
   Backend* device_;
+  Sink& result_;
+  /// One for the thread that reads, and one for the thread that writes.
+  std::optional<DeviceNoise> reading_noise_, writing_noise_;
+  Losses device_losses_;
   std::optional<TreatedSource> treated_;
   std::optional<RestoringSink> restoring_;
   ReadAhead input_;

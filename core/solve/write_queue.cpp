@@ -55,6 +55,15 @@ void WriteQueue::send_from(Backend& device, Sink& sink, const Region& region,
   post({std::move(fetch_and_write), std::move(buffer)});
 }
 
+void WriteQueue::send_on(Backend& device, Index bytes, const std::function<void(std::byte*)>& fill,
+                         std::function<void(std::byte*)> take) {
+  Buffer buffer = take_buffer(bytes);
+  if (!buffer.on_device) buffer.on_device = device.make_buffer(buffer.size);
+  std::byte* const samples = buffer.on_device->bytes();
+  fill(samples);
+  post({[take = std::move(take), samples] { take(samples); }, std::move(buffer)});
+}
+
 void WriteQueue::post(Task task) {
   if (capacity_ == 0) {
     task.action();

@@ -29,6 +29,9 @@ class WriteQueue {
   /// The same for a `fill` that is given memory on the device. The queue's thread fetches it.
   void send_from(Backend& device, Sink& sink, const Region& region,
                  const std::function<void(std::byte*)>& fill);
+  /// The same for samples that stay on the device, where the queue's thread gives them to `take`.
+  void send_on(Backend& device, Index bytes, const std::function<void(std::byte*)>& fill,
+               std::function<void(std::byte*)> take);
   void then(std::function<void()> action) { post({std::move(action)}); }
   void drain();
 

@@ -70,6 +70,8 @@ struct SweepArguments {
   Fields fields;
   /// What was taken off each channel, in the solver's units.
   float centres[kMostChannels]{};
+  /// A start that searches does one of several equal shares of its search in each sweep.
+  int turn = 0, turns = 1;
 
   template <class Scheme>
   QUELL_SHARED float* field(int number) const {

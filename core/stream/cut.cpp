@@ -62,9 +62,15 @@ double real(Index count) { return static_cast<double>(count); }
 
 }  // namespace
 
+bool needs_draft(const Plan& plan, const ChannelGroup& group, const Cut& cut) {
+  const bool cuts_planes = !plan.axes.along_z() || cut.strips > 1;
+  return cuts_planes && plan.noise.keeps_photons(group.first, group.count);
+}
+
 Cutter::Cutter(const Plan& plan, const ChannelGroup& group, DType result, Backend& backend,
                const Budget& budget, int ranks)
-    : group_(group),
+    : plan_(plan),
+      group_(group),
       backend_(backend),
       budget_(budget),
       source_cache_(plan.job.source_cache),
@@ -79,13 +85,12 @@ Cutter::Cutter(const Plan& plan, const ChannelGroup& group, DType result, Backen
       times_(time_kernels(group.problem, backend,
                           std::clamp(budget.device, kSmallMemory, kLargestTrial))) {
   const bool is_treated = !plan.noise.changes_nothing();
-  const Index width = size_of(is_treated ? TreatedSource(*plan.job.input, plan.noise).info().dtype
-                                         : plan.job.input->info().dtype);
+  const DType stored = plan.job.input->info().dtype;
+  const Index width = size_of(is_treated ? treated_type(stored) : stored);
   input_bytes_ = group.problem.channels() * width;
   for (const NormalisedInput& input : group.problem.inputs)
     input_bytes_ += size_of(plan.solver_input(input.name)->info().dtype);
   result_bytes_ = group.problem.channels() * (is_treated ? width : size_of(result));
-  draft_bytes_ = plan.noise.keeps_photons(group.first, group.count) ? result_bytes_ : 0;
 }
 
 Fit Cutter::assess(const Cut& cut, Index step) const {
@@ -96,6 +101,7 @@ Fit Cutter::assess(const Cut& cut, Index step) const {
   const Index planes = std::min(planes_, kept_planes + 2 * halo);
   const Index plane = rows * columns_, kept_plane = kept_rows * columns_;
   const Index carried = cut.rounds > 1 ? state_bytes_ : 0;
+  const Index draft = needs_draft(plan_, group_, cut) ? result_bytes_ : 0;
 
   Fit fit{.depth = std::min<Index>(times_.depth, iterations), .step = step};
   // The lag of the last pass, and the planes that it still reads behind it.
@@ -109,13 +115,13 @@ Fit Cutter::assess(const Cut& cut, Index step) const {
                      (fit.window * rows * round_up(columns_, kRowMultiple) + 4 * FieldLayout::kGap);
   fit.read_buffer_bytes = 2 * step * plane * (input_bytes_ + carried);
   fit.write_queue_bytes = 2 * step * kept_plane * std::max(result_bytes_, carried);
-  fit.scratch_bytes = planes_ * rows_ * columns_ *
-                      (std::min<Index>(cut.rounds - 1, 2) * state_bytes_ + draft_bytes_);
+  fit.scratch_bytes =
+      planes_ * rows_ * columns_ * (std::min<Index>(cut.rounds - 1, 2) * state_bytes_ + draft);
 
   const double rounds = real(cut.rounds), state = real(state_bytes_) * (rounds - 1) / rounds;
   const double moved =
       real(plane * planes) * (real(input_bytes_) + state) +
-      real(kept_plane * kept_planes) * (real(result_bytes_ + 2 * draft_bytes_) / rounds + state);
+      real(kept_plane * kept_planes) * (real(result_bytes_ + 2 * draft) / rounds + state);
   const double steps = real(divide_up(planes + halo, step));
   const double pass = real(fit.depth) * times_.iteration,
                passes = real(divide_up(iterations, fit.depth));

@@ -51,6 +51,9 @@ struct Cut {
   Index pieces() const { return slabs * strips; }
 };
 
+/// Photons are given back to whole planes, so a cut that parts them writes a draft first.
+bool needs_draft(const Plan& plan, const ChannelGroup& group, const Cut& cut);
+
 /// How a cut is fitted to a budget.
 struct Fit {
   /// The most iterations in a pass, the planes that the window takes in at once, and all it holds.
@@ -85,6 +88,7 @@ class Cutter {
   bool is_affordable(const Fit& fit) const;
   [[noreturn]] void refuse(Index least, Index scratch_wanted) const;
 
+  const Plan& plan_;
   const ChannelGroup& group_;
   Backend& backend_;
   Budget budget_;
@@ -93,7 +97,7 @@ class Cutter {
   stencil::Program program_;
   Index frames_, planes_, rows_, columns_;
   /// For each voxel.
-  Index input_bytes_, result_bytes_, state_bytes_, draft_bytes_;
+  Index input_bytes_, result_bytes_, state_bytes_;
   /// What the executor takes beside its fields, beyond kSmallMemory.
   Index overhead_;
   KernelTimes times_;

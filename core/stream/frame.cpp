@@ -80,7 +80,7 @@ Outcome StreamedFrame::solve() {
     outcome.history.add(entry);
     checkpoints_.push_back(entry.checkpoint(*context_.plan.method));
   }
-  if (context_.transfer.needs_draft(group_)) outcome.counts += restore_draft();
+  if (needs_draft(context_.plan, group_, cut_)) outcome.counts += restore_draft();
   context_.show({1, axes_.frame, round.end, round.end, checkpoints_});
   return outcome;
 }
@@ -98,9 +98,9 @@ std::shared_ptr<Store> StreamedFrame::open_draft() {
 void StreamedFrame::run_round(Index number, Round round) {
   const bool is_last = number + 1 == cut_.rounds;
   const std::shared_ptr<Store> before = number > 0 ? open_state(number - 1) : nullptr;
-  const std::shared_ptr<Store> after = !is_last                                ? open_state(number)
-                                       : context_.transfer.needs_draft(group_) ? open_draft()
-                                                                               : nullptr;
+  const std::shared_ptr<Store> after = !is_last ? open_state(number)
+                                       : needs_draft(context_.plan, group_, cut_) ? open_draft()
+                                                                                  : nullptr;
   round.state = before.get();
   (is_last ? round.draft : round.next_state) = after.get();
 

@@ -97,8 +97,7 @@ class Run {
       : streaming_(streaming),
         reads_ahead_(schedule.reads_ahead),
         tasks_(tasks_of(plan, schedule)),
-        transfer_(plan, output, control.stop, schedule.write_queue_bytes,
-                  schedule.buffers_on_device ? &backend : nullptr),
+        transfer_(plan, output, backend, control.stop, schedule.transfer),
         context_{plan, backend, control, transfer_,
                  [this](Progress progress) { show(std::move(progress)); }} {
     for (const Task& task : tasks_) {

@@ -57,6 +57,16 @@ Budget least_of_ranks(const Budget& own, Ranks& ranks) {
   return least;
 }
 
+/// Takes what it needs from the budget.
+TransferOptions transfer_within(Budget& budget, const Plan& plan, const Backend& backend) {
+  const Index bytes = DeviceNoise::memory_needed(plan);
+  const bool noise_on_device = DeviceNoise::serves(plan, backend) && 8 * bytes <= budget.device;
+  if (noise_on_device) budget.device -= bytes;
+  return {.write_queue_bytes = 1,
+          .buffers_on_device = budget.holds_buffers_on(backend),
+          .noise_on_device = noise_on_device};
+}
+
 using Cutters = std::vector<std::optional<Cutter>>;
 
 std::vector<Cut> choose_cuts(const Plan& plan, const Cutters& cutters, Backend& backend,
@@ -85,13 +95,13 @@ std::vector<Cut> choose_cuts(const Plan& plan, const Cutters& cutters, Backend& 
 
 /// Empty unless every group that is solved can slide.
 std::optional<Schedule> sliding_schedule(const Plan& plan, DType result, Backend& backend) {
-  const Budget budget = budget_for(plan.job, backend, Ranks());
-  Schedule schedule{.buffers_on_device = budget.holds_buffers_on(backend)};
+  Budget budget = budget_for(plan.job, backend, Ranks());
+  Schedule schedule{.transfer = transfer_within(budget, plan, backend)};
   for (const ChannelGroup& group : plan.groups) {
     schedule.cuts.push_back({.iterations = group.iterations});
     Fit& fit = schedule.fits.emplace_back();
     if (!plan.solves(group)) continue;
-    if (group.is_unstable() || plan.noise.keeps_photons(group.first, group.count)) return {};
+    if (group.is_unstable() || needs_draft(plan, group, {})) return {};
     // Each step repeats the planes that lead up to it, and the first and last overlap nothing.
     const Index steps = plan.method->iterates() ? 6 : 4;
     const Index planes = group.problem.size[group.problem.axes() - 1];
@@ -99,7 +109,8 @@ std::optional<Schedule> sliding_schedule(const Plan& plan, DType result, Backend
                                          .fit_with(schedule.cuts.back(), divide_up(planes, steps));
     if (!found) return {};
     fit = *found;
-    schedule.write_queue_bytes = std::max(schedule.write_queue_bytes, 2 * fit.write_queue_bytes);
+    schedule.transfer.write_queue_bytes =
+        std::max(schedule.transfer.write_queue_bytes, 2 * fit.write_queue_bytes);
   }
   return schedule;
 }
@@ -137,6 +148,7 @@ bool frames_fit(const Plan& plan, const Backend& backend) {
 
 Schedule schedule_in_memory(const Plan& plan, const Backend& backend) {
   Schedule schedule{.fits = std::vector<Fit>(plan.groups.size())};
+  Index most_frames = 1;
   for (const ChannelGroup& group : plan.groups) {
     Problem problem = group.problem;
     problem.frames = std::min(most_frames_at_once(group), plan.axes.frames_in(plan.region));
@@ -145,6 +157,12 @@ Schedule schedule_in_memory(const Plan& plan, const Backend& backend) {
       if (bytes <= allowed_on_device(plan.job, backend, bytes)) break;
     }
     schedule.cuts.push_back({.iterations = group.iterations, .frames = problem.frames});
+    most_frames = std::max(most_frames, problem.frames);
+  }
+  if (DeviceNoise::serves(plan, backend)) {
+    const Index bytes =
+        frame_memory(plan, backend) * most_frames + DeviceNoise::memory_needed(plan);
+    schedule.transfer.noise_on_device = bytes <= allowed_on_device(plan.job, backend, bytes);
   }
   return schedule;
 }
@@ -163,12 +181,13 @@ Schedule schedule_overlapped(const Plan& plan, DType result, Backend& backend, b
   const Index buffers =
       2 * part * (problem.channels() + std::ssize(problem.inputs)) * Index{sizeof(double)} +
       kWriteBehindBytes;
-  const Index solver = frame_memory(plan, backend) * schedule.cuts.front().frames;
+  const Index solver = frame_memory(plan, backend) * schedule.cuts.front().frames +
+                       (schedule.transfer.noise_on_device ? DeviceNoise::memory_needed(plan) : 0);
   if (2 * buffers + solver > backend.free_memory() || 2 * buffers > available_host_memory())
     return schedule;
-  schedule.write_queue_bytes = kWriteBehindBytes;
+  schedule.transfer.write_queue_bytes = kWriteBehindBytes;
   schedule.reads_ahead = !is_large;
-  schedule.buffers_on_device = !backend.uses_host_memory();
+  schedule.transfer.buffers_on_device = !backend.uses_host_memory();
   return schedule;
 }
 
@@ -178,6 +197,7 @@ Schedule schedule_stream(const Plan& plan, DType result, Backend& backend,
   progress_log.begin(identity_of(plan, backend));
   Budget budget = least_of_ranks(budget_for(plan.job, backend, ranks), ranks);
   budget.scratch = workspace.room();
+  Schedule schedule{.transfer = transfer_within(budget, plan, backend), .reads_ahead = true};
   Cutters cutters(plan.groups.size());
   for (std::size_t i = 0; i < cutters.size(); ++i) {
     if (plan.solves(plan.groups[i]))
@@ -192,15 +212,12 @@ Schedule schedule_stream(const Plan& plan, DType result, Backend& backend,
   }
   progress_log.exchange();
 
-  Schedule schedule{.write_queue_bytes = 1,
-                    .reads_ahead = true,
-                    .buffers_on_device = budget.holds_buffers_on(backend)};
   Packet cuts = progress_log.find(kCutsKey).value_or(ProgressLog::Entry{}).figures;
   for (const auto& cutter : cutters) {
     schedule.cuts.push_back(cuts.take<Cut>());
     schedule.fits.push_back(cutter ? cutter->fit(schedule.cuts.back()) : Fit{});
-    schedule.write_queue_bytes =
-        std::max(schedule.write_queue_bytes, schedule.fits.back().write_queue_bytes);
+    schedule.transfer.write_queue_bytes =
+        std::max(schedule.transfer.write_queue_bytes, schedule.fits.back().write_queue_bytes);
   }
   return schedule;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/solve/transfer.h"
 #include "core/stream/cut.h"
 #include "core/stream/progress_log.h"
 #include "core/stream/stream_plan.h"
@@ -10,9 +11,9 @@ namespace quell {
 struct Schedule {
   std::vector<Cut> cuts;
   std::vector<Fit> fits;
-  Index write_queue_bytes = 0;
-  /// Whether whole frames are read ahead, and whether samples also wait on the device.
-  bool reads_ahead = false, buffers_on_device = false;
+  TransferOptions transfer;
+  /// Whether whole frames are read ahead.
+  bool reads_ahead = false;
 };
 
 /// What a streamed job may take. Its scratch is left at 0.

@@ -77,7 +77,7 @@ Stop stop_on_samples(Plan plan, const ChannelGroup& group, Backend& backend,
   problem.stop = stop;
   const std::unique_ptr<Solver> solver = backend.make_solver(problem);
   Image no_output(Shape{}, DType::float32);
-  Transfer transfer(plan, no_output, stop);
+  Transfer transfer(plan, no_output, backend, stop);
   for (Index i = 0; i < problem.frames; ++i) {
     Region crop = crops[i].region;
     crop.origin.c = group.first;

@@ -1,19 +1,15 @@
 #include "io/base/bytes.h"
 
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <sys/file.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <cstdlib>
 #include <system_error>
 #include <utility>
 
-#include "core/base/host_limits.h"
+#include "io/base/memory_file.h"
 #include "io/base/parallel.h"
 
 namespace quell::io {
@@ -67,6 +63,7 @@ File::File(const std::filesystem::path& path, Mode mode) : descriptor_(open_as(p
 }
 
 File::~File() {
+  page_maker_.reset();
   if (descriptor_ >= 0) ::close(descriptor_);
 }
 
@@ -89,33 +86,10 @@ void File::require(Index end) const {
   if (end > size_) refuse_as_truncated(size_, end);
 }
 
-bool File::write_through_maps(Index offset, Index count, const std::byte* from) const {
-  struct statfs system{};
-  if (count < kBytesForThreads || offset + count > size_ || default_threads() < 4 ||
-      fstatfs(descriptor_, &system) != 0 || system.f_type != TMPFS_MAGIC)
-    return false;
-  // Unlike a store, this fails without a signal where there is no room. RHEL 8's headers lack it.
-  constexpr int kPopulateForWriting = 23;
-  constexpr Index kPart = Index{4} << 20;
-  const Index first = offset / kPart, end = offset + count;
-  std::atomic<bool> worked = true;
-  parallel_for(divide_up(end, kPart) - first, [&](Index i) {
-    const Index start = (first + i) * kPart, at = std::max(start, offset),
-                length = std::min(start + kPart, end) - start;
-    void* const map = mmap(nullptr, length, PROT_WRITE, MAP_SHARED, descriptor_, start);
-    if (map != MAP_FAILED && madvise(map, length, kPopulateForWriting) == 0) {
-      std::memcpy(static_cast<std::byte*>(map) + (at - start), from + (at - offset),
-                  start + length - at);
-    } else {
-      worked = false;
-    }
-    if (map != MAP_FAILED) munmap(map, length);
-  });
-  return worked;
-}
-
 void File::write(Index offset, Index count, const std::byte* from) {
-  if (write_through_maps(offset, count, from)) return;
+  if (offset + count <= size_ && is_worth_mapping(descriptor_, count) &&
+      write_through_map(descriptor_, offset, count, from))
+    return;
   for (Index done = 0; done < count;) {
     const Index written = pwrite(descriptor_, from + done, count - done, offset + done);
     if (written < 0 && errno != EINTR) refuse_with_errno();
@@ -133,6 +107,11 @@ void File::resize(Index size) {
   size_ = size;
 }
 
+void File::expect_filling() {
+  if (is_worth_mapping(descriptor_, size_))
+    page_maker_ = std::make_unique<PageMaker>(descriptor_, size_);
+}
+
 void File::flush() {
   if (fsync(descriptor_) != 0) refuse_with_errno();
 }
@@ -145,6 +124,7 @@ void File::flush_disk() {
 bool File::lock() { return flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
 
 void File::close() {
+  page_maker_.reset();
   if (::close(std::exchange(descriptor_, -1)) != 0) refuse_with_errno();
 }
 

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstring>
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -30,6 +31,8 @@ class Bytes {
   std::string text(Index offset, Index count) const;
 };
 
+class PageMaker;
+
 class File final : public Bytes {
  public:
   /// For `scratch`, the path is a folder, and the file has no name in it.
@@ -48,6 +51,8 @@ class File final : public Bytes {
   void write(Index offset, Index count, const std::byte* from);
   void write(Index offset, std::string_view bytes);
   void resize(Index size);
+  /// Says that all of it will be written, so that room for it may be made meanwhile.
+  void expect_filling();
   /// Waits until this file, or all on its disk, would survive a loss of power.
   void flush();
   void flush_disk();
@@ -57,12 +62,9 @@ class File final : public Bytes {
   void close();
 
  private:
-  /// A file in memory takes one writer at a time, but maps of it fill side by side. False where
-  /// that does not pay or work.
-  bool write_through_maps(Index offset, Index count, const std::byte* from) const;
-
   int descriptor_;
   Index size_ = 0;
+  std::unique_ptr<PageMaker> page_maker_;
 };
 
 /// For large temporary files that belong to no output.

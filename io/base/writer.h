@@ -53,6 +53,7 @@ class ArrayWriter : public Writer {
   ArrayWriter(const Writing& writing, const Layout& layout)
       : info_(writing.info), file_(writing.path, File::Mode::write), layout_(layout) {
     file_.resize(layout.offset + info_.sizes.count() * layout.width);
+    file_.expect_filling();
   }
 
   void write(const Region& region, const std::byte* samples) override {

@@ -109,6 +109,7 @@ class WorkFolder::Samples final : public Store {
   void write(const Region& region, const std::byte* samples) override {
     naming("write", path_, [&] {
       folder_.write_planes({name_, folder_.round_}, region, samples, info_.dtype,
+                           is_contiguous(whole(info_.sizes), region),
                            [&](const Region& plane, const std::byte* own) {
                              write_array(file_, layout_, plane, own);
                            });
@@ -272,10 +273,8 @@ void WorkFolder::require_intact(const Checksums::Version& version, const Region&
   if (!checksums_.verify(version, region, dtype, read)) refuse_as(version.first, "damaged");
 }
 
-// Plane by plane, since a larger write may read and put back what lies between two planes' rows,
-// which another rank may be writing.
 void WorkFolder::write_planes(const Checksums::Version& version, const Region& region,
-                              const std::byte* samples, DType dtype,
+                              const std::byte* samples, DType dtype, bool is_one_run,
                               const std::function<void(const Region&, const std::byte*)>& write) {
   const bool is_large = region.size.count() * size_of(dtype) >= kLargeWriteBytes;
   auto hashing = std::async(is_large ? std::launch::async : std::launch::deferred, [&] {
@@ -283,7 +282,9 @@ void WorkFolder::write_planes(const Checksums::Version& version, const Region& r
       checksums_.add(version, part, own, dtype);
     });
   });
-  for_each_plane(region, samples, dtype, write);
+  // A write may read and put back what lies between two planes' rows, which another rank may be
+  // writing.
+  is_one_run ? write(region, samples) : for_each_plane(region, samples, dtype, write);
   hashing.get();
 }
 
@@ -393,7 +394,10 @@ void WorkFolder::Result::write_plane(const Region& plane, const std::byte* sampl
 
 void WorkFolder::Result::write(const Region& region, const std::byte* samples) {
   naming("write", folder.destination_.path, [&] {
-    folder.write_planes(result_version(), region, samples, info().dtype,
+    const Shape& sizes = info().sizes;
+    const bool is_one_run = sizes.c == 1 && is_contiguous(whole(sizes), region) &&
+                            !folder.plan_.format->is_store && !writer().file_of(region.origin);
+    folder.write_planes(result_version(), region, samples, info().dtype, is_one_run,
                         std::bind_front(&Result::write_plane, this));
     writer().flush();
   });

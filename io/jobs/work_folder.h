@@ -82,9 +82,10 @@ class WorkFolder final : public Workspace {
   /// Returns the entries.
   std::vector<std::string> take_over(const std::vector<std::string>& records);
   Journal& journal();
-  /// Calls `write` for each plane, and notes its checksum.
+  /// Calls `write` for each plane, or for all if they are one run in one file, and notes each
+  /// plane's checksum.
   void write_planes(const Checksums::Version& version, const Region& region,
-                    const std::byte* samples, DType dtype,
+                    const std::byte* samples, DType dtype, bool is_one_run,
                     const std::function<void(const Region&, const std::byte*)>& write);
   /// Refuses a file whose contents are not what an earlier attempt wrote.
   void require_intact(const Checksums::Version& version, const Region& region, DType dtype,
