@@ -152,6 +152,22 @@ DeviceBytes Device::allocate(Index bytes, cudaStream_t stream) const {
   return {static_cast<std::byte*>(memory), {this, stream}};
 }
 
+const std::byte* Device::constant(std::span<const std::byte> table) const {
+  const std::scoped_lock lock(mutex_);
+  auto& kept = constants_[table.data()];
+  if (!kept) {
+    void* memory = nullptr;
+    check(cudaMalloc(&memory, table.size()));
+    std::remove_reference_t<decltype(kept)> copy(memory);
+    const Stream stream = make_stream();
+    check(
+        cudaMemcpyAsync(memory, table.data(), table.size(), cudaMemcpyHostToDevice, stream.get()));
+    check(cudaStreamSynchronize(stream.get()));
+    kept = std::move(copy);
+  }
+  return static_cast<const std::byte*>(kept.get());
+}
+
 std::shared_ptr<void> Device::keep_memory() const {
   ++keepers_;
   return {nullptr, [this](void* /*nothing*/) {

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <span>
 
 #include "core/device/devices.h"
 
@@ -64,6 +65,8 @@ class Device {
   Index free_memory() const;
   /// For work on `stream`, which must outlive it.
   DeviceBytes allocate(Index bytes, cudaStream_t stream) const;
+  /// A copy of a table that never changes or moves, made once and kept.
+  const std::byte* constant(std::span<const std::byte> table) const;
   /// As Backend::keep_memory().
   std::shared_ptr<void> keep_memory() const;
   /// What the pool has taken from the driver, whether it is in use or not.
@@ -85,6 +88,7 @@ class Device {
   mutable std::mutex mutex_;
   mutable std::map<const void*, int> resident_blocks_;
   std::unique_ptr<CUmemPoolHandle_st, Releaser<cudaMemPoolDestroy>> pool_;
+  mutable std::map<const std::byte*, std::unique_ptr<void, Releaser<cudaFree>>> constants_;
 };
 
 template <class Arguments>

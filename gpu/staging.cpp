@@ -19,19 +19,30 @@ constexpr int kMostLanes = 12;
 Staging::Staging(const Device& device)
     : device_(device), lanes_(std::clamp(default_threads(), 2, kMostLanes)) {}
 
+Staging::Lane& Staging::lock_lane(std::size_t preferred) {
+  for (std::size_t i = 0; i < lanes_.size(); ++i) {
+    Lane& lane = lanes_[(preferred + i) % lanes_.size()];
+    if (lane.mutex.try_lock()) return lane;
+  }
+  Lane& lane = lanes_[next_lane_++ % lanes_.size()];
+  lane.mutex.lock();
+  return lane;
+}
+
 void Staging::for_each_chunk(Index count, Index item_bytes,
                              const std::function<void(const Chunk&, std::byte*)>& move) {
-  const std::scoped_lock lock(mutex_);
   const auto lanes = static_cast<int>(lanes_.size());
   const Index length = std::clamp(divide_up<Index>(count, lanes), kSmallestChunk / item_bytes,
                                   kLargestChunk / item_bytes);
   const Index chunks = divide_up(count, length);
   std::exception_ptr failure;
-#pragma omp parallel for schedule(static, 1) num_threads(lanes) if (chunks > 1)
+  const bool is_parallel = chunks > 1 && default_threads() > 1;
+#pragma omp parallel for schedule(static, 1) num_threads(lanes) if (is_parallel)
   for (Index chunk = 0; chunk < chunks; ++chunk) {
     try {
       device_.select();
-      Lane& lane = lanes_[omp_get_thread_num()];
+      Lane& lane = lock_lane(omp_get_thread_num());
+      const std::scoped_lock lock(std::adopt_lock, lane.mutex);
       if (!lane.on_device) {
         lane.stream = make_stream();
         lane.pinned = allocate_pinned(kLargestChunk);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <mutex>
 #include <vector>
@@ -32,17 +33,20 @@ class Staging {
 
  private:
   struct Lane {
+    std::mutex mutex;
     Stream stream;
     PinnedBytes pinned;
     DeviceBytes on_device;
   };
 
+  /// A free one if there is any, so that the transfers of several threads go side by side.
+  Lane& lock_lane(std::size_t preferred);
   void for_each_chunk(Index count, Index item_bytes,
                       const std::function<void(const Chunk&, std::byte* pinned)>& move);
 
   const Device& device_;
-  std::mutex mutex_;
   std::vector<Lane> lanes_;
+  std::atomic<unsigned> next_lane_ = 0;
 };
 
 }  // namespace quell::gpu

@@ -17,7 +17,7 @@ foreach(folder display jobs document)
   quell_folders(quell_document ${folder} ${folder})
 endforeach()
 # The loops over pixels are not vectorised at -O2.
-target_compile_options(quell_document PRIVATE -O3)
+target_compile_options(quell_document PRIVATE -O3 -fno-trapping-math)
 target_link_libraries(quell_document PUBLIC quell_io
                       PRIVATE nlohmann_json::nlohmann_json opencv_core opencv_imgproc)
 

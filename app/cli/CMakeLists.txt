@@ -32,4 +32,11 @@ add_executable(quell
   methods.cpp
   sample.cpp
 )
-target_link_libraries(quell PRIVATE quell_cli nlohmann_json::nlohmann_json opencv_core opencv_imgproc)
+target_link_libraries(quell PRIVATE quell_cli nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+
+add_library(quell_drawing MODULE drawing.cpp)
+set_target_properties(quell_drawing PROPERTIES OUTPUT_NAME drawing PREFIX ""
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/quell)
+target_link_libraries(quell_drawing PRIVATE fmt::fmt opencv_core opencv_imgproc)
+add_dependencies(quell quell_drawing)
+install(TARGETS quell_drawing LIBRARY DESTINATION lib/quell)

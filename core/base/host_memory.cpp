@@ -18,6 +18,12 @@ constexpr Index kWorthChecking = Index{256} << 20;
 
 Index available_host_memory() { return memory_within_limits(); }
 
+void prefer_huge_pages(void* memory, Index bytes) {
+  auto room = static_cast<std::size_t>(bytes);
+  if (std::align(kHugePage, kHugePage, memory, room) != nullptr)
+    madvise(memory, room, MADV_HUGEPAGE);
+}
+
 HostBytes allocate_host(Index bytes) {
   const Index alignment = bytes >= kHugePage ? kHugePage : 64;
   HostBytes memory;
@@ -29,8 +35,7 @@ HostBytes allocate_host(Index bytes) {
     throw OutOfMemory(
         fmt::format("There is too little free memory: {} more is needed.", format_bytes(bytes)));
   }
-  // Faulting in small pages would take longer than a short solve.
-  if (alignment == kHugePage) madvise(memory.get(), bytes, MADV_HUGEPAGE);
+  prefer_huge_pages(memory.get(), bytes);
   return memory;
 }
 

@@ -23,6 +23,9 @@ using HostBytes = std::unique_ptr<std::byte[], FreeBytes>;
 /// Uninitialised memory, aligned for any vector. Throws OutOfMemory rather than overcommit.
 HostBytes allocate_host(Index bytes);
 
+/// For fresh memory that is about to be filled: faulting in small pages takes longer than that.
+void prefer_huge_pages(void* memory, Index bytes);
+
 /// What this process can still take, given the machine, its cgroups and its own limits.
 Index available_host_memory();
 

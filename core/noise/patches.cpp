@@ -6,6 +6,7 @@
 #include <span>
 
 #include "core/base/host_limits.h"
+#include "core/base/host_memory.h"
 #include "core/image/sample_cast.h"
 
 namespace quell {
@@ -345,6 +346,8 @@ class PatchSampler {
 PatchSample sample_region(const Source& source, const Region& region, Index count) {
   PatchSample sample;
   sample.patches.reserve(std::min(count + count / 8, region.size.count() / 4));
+  prefer_huge_pages(sample.patches.data(),
+                    static_cast<Index>(sample.patches.capacity() * sizeof(NoisePatch)));
   const std::vector<Orientation> orientations = orientations_for(region.size);
   for (const Orientation& orientation : orientations)
     PatchSampler(source, region, orientation, sample).run(count);

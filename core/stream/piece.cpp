@@ -40,10 +40,13 @@ class Window {
     rows_ = piece.rows.widened(halo, axes.rows());
     held_ = {extent_.first, extent_.first + std::min(fit.window, extent_.length())};
     loaded_ = extent_.first;
+    if (round.state != nullptr) state_.emplace(*round.state);
+    // Making the solver takes about as long as reading these.
+    context.transfer.expect(
+        axes.region({extent_.first, std::min(extent_.first + fit.step, extent_.end)}, rows_));
     solver_ = context.backend.make_solver(problem());
     solver_->clear();
     line_up_phases();
-    if (round.state != nullptr) state_.emplace(*round.state);
   }
 
   void run() {
@@ -51,7 +54,7 @@ class Window {
     const Index first_front = extent_.first + fit_.step,
                 last_front = piece_.planes.end + finish_.lag;
     const auto steps = static_cast<double>(divide_up(last_front - extent_.first, fit_.step));
-    expect(extent_.first, first_front);
+    expect_state(extent_.first, first_front);
     for (Index front = first_front, step = 0; finish_.left.length() > 0;
          front += fit_.step, ++step) {
       expect(front, front + fit_.step);
@@ -134,6 +137,10 @@ class Window {
   void expect(Index from, Index to) {
     const Range planes{from, std::min(to, extent_.end)};
     if (planes.length() > 0) context_.transfer.expect(axes_.region(planes, rows_));
+    expect_state(from, to);
+  }
+
+  void expect_state(Index from, Index to) {
     const Range started{std::max(from - start_.lag, start_.left.first),
                         std::min(to - start_.lag, start_.left.end)};
     if (!state_) return;

@@ -105,7 +105,7 @@ Inference::Inference(const learned::Network& network, const std::array<Index, 3>
       device_(device),
       stream_(stream),
       scratch_(device.allocate(schedule_.scratch_numbers() * 2, stream)),
-      weights_(uploaded(packed_.numbers, device, stream)),
+      weights_(device.constant(std::as_bytes(std::span(packed_.numbers)))),
       shared_bytes_per_block_(attribute(device, cudaDevAttrMaxSharedMemoryPerMultiprocessor) /
                                   kResidentBlocks -
                               attribute(device, cudaDevAttrReservedSharedMemoryPerBlock)) {
@@ -124,8 +124,7 @@ void Inference::convolve(const Pass& pass) const {
       .layer = layer,
       .pass = pass,
       .scratch = reinterpret_cast<std::uint16_t*>(scratch_.get()),
-      .weights =
-          reinterpret_cast<const std::uint16_t*>(weights_.get()) + packed_.offsets[pass.layer],
+      .weights = reinterpret_cast<const std::uint16_t*>(weights_) + packed_.offsets[pass.layer],
       .biases = layer.first_bias < 0 ? nullptr : biases + layer.first_bias,
       .channel_blocks = channel_blocks(layer),
       .tasks = channel_blocks(layer) * z.length() * divide_up(y.length(), kBlockSide) *

@@ -28,7 +28,8 @@ class Inference {
   learned::Schedule schedule_;
   const Device& device_;
   cudaStream_t stream_;
-  DeviceBytes scratch_, weights_, biases_;
+  DeviceBytes scratch_, biases_;
+  const std::byte* weights_;
   /// What each may take if kResidentBlocks are to fit.
   int shared_bytes_per_block_;
   /// What `biases_` are for.

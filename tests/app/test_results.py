@@ -183,11 +183,14 @@ def test_a_film_that_is_smoothed_over_time_stays_a_film(memory: str) -> None:
 
 
 @pytest.mark.skipif(not os.access("/dev/shm", os.W_OK), reason="there is no file system in memory")
-def test_a_large_result_in_memory_is_the_one_on_disk() -> None:
+@pytest.mark.parametrize("budget", [[], ["--memory", "200M"]])
+def test_a_large_result_in_memory_is_the_one_on_disk(budget: list[str]) -> None:
     np.save("in.npy", np.random.default_rng(1).normal(size=(21, 500, 501)).astype(np.float32))
     job = ["denoise", "in.npy", "--lambda", 1, "--iterations", 1, "--device", "cpu"]
     quell(*job, "disk.npy")
     with tempfile.TemporaryDirectory(dir="/dev/shm") as place:
-        result = attempt(*job, f"{place}/out.npy", env=os.environ | {"OMP_NUM_THREADS": "4"})
+        result = attempt(
+            *job, *budget, f"{place}/out.npy", env=os.environ | {"OMP_NUM_THREADS": "4"}
+        )
         assert result.returncode == 0, result.stderr
         assert Path(place, "out.npy").read_bytes() == Path("disk.npy").read_bytes()

@@ -1,6 +1,6 @@
 """Times whole runs of the command line, from file to file, as docs/performance.md gives them.
 
-whole_jobs.py QUELL [volume|small|batch|streamed ...] [--folder /dev/shm]
+whole_jobs.py QUELL [volume|uneven|small|batch|streamed ...] [--folder /dev/shm]
 """
 
 import argparse
@@ -55,6 +55,19 @@ def volume(quell: Path, folder: Path) -> None:
     time_one_file(quell, folder, planes(512, 1024), 3)
 
 
+def uneven(quell: Path, folder: Path) -> None:
+    """As `volume`, with noise that must be followed: by place, then by brightness."""
+    image = planes(512, 1024)
+    scene = np.where(image[:32].mean(0) > 2000, 2500, 1500).astype(np.float32)
+    for name, factor in [
+        ("By place", np.linspace(0.5, 1.5, 1024, dtype=np.float32)),
+        ("As photons", np.sqrt((scene - 1200) / 800)),
+    ]:
+        print(name)
+        noisy = np.stack([(scene + (plane - scene) * factor).astype("u2") for plane in image])
+        time_one_file(quell, folder, noisy, 3)
+
+
 def small(quell: Path, folder: Path) -> None:
     time_one_file(quell, folder, planes(1, 512)[0], 9)
 
@@ -83,7 +96,7 @@ def streamed(quell: Path, folder: Path) -> None:
 
 
 JOBS: dict[str, Callable[[Path, Path], None]] = {
-    job.__name__: job for job in (volume, small, batch, streamed)
+    job.__name__: job for job in (volume, uneven, small, batch, streamed)
 }
 
 if __name__ == "__main__":

@@ -45,11 +45,13 @@ class Indexer {
       : low_(levels.low), scale_(entries / levels.window()), last_(entries - 1) {}
 
   int operator()(float value) const {
-    return static_cast<int>(std::min(last_, std::max(0.0, (value - low_) * scale_)));
+    const auto place = static_cast<float>((value - low_) * scale_);
+    return static_cast<int>(std::min(last_, std::max(0.0F, place)));
   }
 
  private:
-  double low_, scale_, last_;
+  double low_, scale_;
+  float last_;
 };
 
 /// Finer than the map, or a low gamma would show bands in the dark.
@@ -101,8 +103,16 @@ void paint_values(const ChannelValues& values_of, std::span<const Levels> levels
     const std::vector<Colour> table = with_gamma(colour_map_for(view, c), view.channels[c].gamma);
     const Indexer index(levels[c], std::ssize(table));
     const std::vector<float> values = values_of(c);
-    for (std::size_t p = 0; p < values.size(); ++p)
-      pixels[p] = add_light(pixels[p], table[index(values[p])]);
+    // Step by step, so that all but the lookup use vectors.
+    std::array<Colour, 1024> block;
+    for (std::size_t first = 0; first < values.size(); first += block.size()) {
+      const std::size_t count = std::min(block.size(), values.size() - first);
+      for (std::size_t p = 0; p < count; ++p) block[p] = index(values[first + p]);
+      Colour* const colours = channels.size.c == 1 ? &pixels[first] : block.data();
+      for (std::size_t p = 0; p < count; ++p) colours[p] = table[block[p]];
+      for (std::size_t p = 0; p < count && channels.size.c > 1; ++p)
+        pixels[first + p] = add_light(pixels[first + p], block[p]);
+    }
   }
   if (!view.threshold_overlay) return;
   const double threshold = view.channels[view.cursor.c].threshold;

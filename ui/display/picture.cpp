@@ -34,6 +34,17 @@ bool crosses(const Region& region, const Grid& grid) {
   return contains(region, {at});
 }
 
+template <class T>
+void scale_run(const T* samples, const Scaling scaling, std::span<float> values) {
+  if (scaling == Scaling{}) {
+    std::transform(samples, samples + values.size(), values.begin(),
+                   [](T sample) { return static_cast<float>(widen(sample)); });
+    return;
+  }
+  for (std::size_t i = 0; i < values.size(); ++i)
+    values[i] = static_cast<float>(widen(samples[i]) * scaling.slope + scaling.intercept);
+}
+
 void fill(const Layer& layer, const Grid& grid, IndexRange columns, IndexRange rows,
           float* values) {
   const PlaneAxes axes = axes_of(grid.plane);
@@ -46,6 +57,11 @@ void fill(const Layer& layer, const Grid& grid, IndexRange columns, IndexRange r
   for (std::size_t i = columns.first; i < columns.end; ++i) {
     across[i] = offset(grid.columns[i], axes.across);
   }
+  // Neighbouring samples are taken with vectors.
+  const bool is_run = columns.first < columns.end &&
+                      std::adjacent_find(
+                          across.begin() + columns.first, across.end(),
+                          [](Index a, Index b) { return b != a + 1; }) == across.end();
   const auto [slope, intercept] = info.scaling;
   const Position at = grid.at - layer.origin;
   const Index first = offset_of({at.t / layer.step.t, at.c}, info.sizes) +
@@ -55,9 +71,13 @@ void fill(const Layer& layer, const Grid& grid, IndexRange columns, IndexRange r
     for (std::size_t row = rows.first; row < rows.end; ++row) {
       const Index start = first + offset(grid.rows[row], axes.down);
       float* line = values + row * grid.columns.size();
-      for (std::size_t i = columns.first; i < columns.end; ++i) {
-        line[i] = widen(samples[start + across[i]]) * slope + intercept;
+      if (is_run) {
+        scale_run(samples + start + across[columns.first], info.scaling,
+                  {line + columns.first, line + columns.end});
+        continue;
       }
+      for (std::size_t i = columns.first; i < columns.end; ++i)
+        line[i] = widen(samples[start + across[i]]) * slope + intercept;
     }
   });
 }

@@ -50,7 +50,8 @@ HistogramView::HistogramView(Session& session) : session_(session), document_(se
   setMinimumHeight(64);
   setMaximumHeight(200);
   setCursor(Qt::SizeHorCursor);
-  session.watch({Change::input, Change::view, Change::picture}, [this] { update(); });
+  session.watch({Change::input, Change::view}, [this] { update(); });
+  session.repaint_after({Change::picture}, *this);
 }
 
 std::vector<Counts> HistogramView::counts() const {

@@ -34,10 +34,9 @@ Canvas::Canvas(Session& session)
     report_visible();
   });
   session.watch({Change::view, Change::picture, Change::selection, Change::runs, Change::noise},
-                [this] {
-                  update();
-                  report_hover();
-                });
+                [this] { report_hover(); });
+  session.watch({Change::view, Change::selection}, [this] { update(); });
+  session.repaint_after({Change::picture, Change::runs, Change::noise}, *this);
 }
 
 PaneLayout Canvas::pane_layout() const {

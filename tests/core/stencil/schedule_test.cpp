@@ -99,6 +99,18 @@ TEST_P(Schedule, ARegionWithAMarginHoldsTheWholeImagesResult) {
   }
 }
 
+TEST_P(Schedule, AWidePatchSearchIsAsOnTheCpu) {
+  // A GPU takes these in several turns.
+  for (const auto& [sizes, search] :
+       {std::pair{Shape{.y = 50, .x = 61}, 20.0}, {{.z = 9, .y = 14, .x = 19}, 5.0}}) {
+    const Image input = noisy_image(sizes);
+    const Recipe recipe = recipe_of("nltv", {{"search-radius", search}, {"patch-radius", 2.0}});
+    const Solved solved = solve(backend(), input, recipe);
+    EXPECT_TRUE(agree(solved, solve(*backend_named("cpu"), input, recipe).values));
+    EXPECT_GT(rms_difference(solved.values, values_of(input)), 0.03);
+  }
+}
+
 TEST_P(Schedule, TnvGivesTheSameInSweepsAsInTheWavefront) {
   // Channels of zeros add nothing to the singular values, and take the count past the wavefront's.
   const Shape three{.c = 3, .y = 33, .x = 45}, many{.c = 64, .y = 33, .x = 45};
