@@ -31,7 +31,9 @@ const std::byte* ReadAhead::device_view(const Region& region) const {
 }
 
 void ReadAhead::wait() const {
-  if (slots_[latest_].reading.valid()) slots_[latest_].reading.wait();
+  for (const Slot& slot : slots_) {
+    if (slot.reading.valid()) slot.reading.wait();
+  }
 }
 
 void ReadAhead::expect(const Region& region) {

@@ -20,6 +20,9 @@ class ReadAhead final : public Source {
   explicit ReadAhead(const Source& source, Backend* device = nullptr,
                      ReadOnDevice read_on_device = {})
       : source_(source), device_(device), read_on_device_(std::move(read_on_device)) {}
+  ReadAhead(const ReadAhead&) = delete;
+  ReadAhead& operator=(const ReadAhead&) = delete;
+  ~ReadAhead() override { wait(); }
 
   const ImageInfo& info() const override { return source_.info(); }
   void read(const Region& region, std::byte* samples) const override {
@@ -39,7 +42,6 @@ class ReadAhead final : public Source {
     HostBytes samples;
     std::unique_ptr<DeviceBuffer> on_device;
     Index capacity = 0;
-    /// Last, so that the reading ends before its buffer goes.
     std::shared_future<void> reading;
   };
 
