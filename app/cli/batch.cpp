@@ -164,7 +164,8 @@ class BatchRun {
     std::vector<std::future<Taken>> futures;
     futures.reserve(promises.size());
     for (std::promise<Taken>& promise : promises) futures.push_back(promise.get_future());
-    std::vector<std::jthread> workers(threads);
+    // Some are always waiting for the disk or the GPU.
+    std::vector<std::jthread> workers(flags_.job.threads > 0 ? threads : threads + threads / 2);
     for (std::jthread& worker : workers) {
       worker = std::jthread([&] {
         const SingleThreaded alone;

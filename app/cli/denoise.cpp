@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <cstdlib>
+
 #include "app/cli/job_setup.h"
 #include "app/cli/noise_output.h"
 #include "app/cli/saved_map.h"
@@ -23,6 +25,8 @@ void tell_outcome(const Report& report, const std::string& output) {
 }
 
 void run(const Flags& all, Cluster* cluster, const std::stop_token& stop) {
+  // CUDA takes 15 ms to open and close each of its eight queues, and one job fills two.
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0);
   const JobFlags& flags = all.job;
   const bool quiet = flags.quiet || !leads(cluster);
   std::string earlier_device;

@@ -14,7 +14,7 @@ BrightnessBins::BrightnessBins(const Readings& readings)
     : readings_(readings), bins_(readings.all.size()) {
   std::vector<std::pair<double, std::size_t>> order;
   order.reserve(bins_.size());
-  for (const Reading& reading : readings.all) order.emplace_back(reading.patch->mean, order.size());
+  for (const Reading& reading : readings.all) order.emplace_back(reading.mean, order.size());
   std::ranges::sort(order);
   const std::size_t total = order.size(), full = std::max(total / kBins, 2 * kLeastInBin);
   const double wide = (order[(total - 1) * 199 / 200].first - order[0].first) / kBins;
@@ -44,11 +44,11 @@ std::vector<MeanVariance> BrightnessBins::points(std::span<const double> factors
     const Reading& reading = readings_.all[i];
     Sums& sums = bins[bins_[i]];
     sums.weight += reading.weight;
-    sums.mean += reading.weight * reading.patch->mean;
+    sums.mean += reading.weight * reading.mean;
     sums.variance += reading.weight * reading.variance / factors[i];
     sums.squares += reading.weight * std::pow(reading.variance / factors[i], 2);
     sums.rough += reading.weight * (reading.rough[0] + reading.rough[1]) / (2 * factors[i]);
-    sums.third_moment += reading.weight * reading.patch->third_moment;
+    sums.third_moment += reading.weight * reading.third_moment;
   }
   std::vector<MeanVariance> points;
   for (const Sums& sums : bins) {

@@ -8,6 +8,7 @@
 #include "core/base/host_limits.h"
 #include "core/base/host_memory.h"
 #include "core/image/sample_cast.h"
+#include "core/noise/patch_measurer.h"
 
 namespace quell {
 namespace {
@@ -18,60 +19,6 @@ constexpr Index kMostSamplesRead = Index{40} << 20;
 /// With fewer patches than this, they overlap.
 constexpr Index kEnoughPatches = 1024;
 constexpr Index kPatchesPerTask = 64;
-
-using Constants = std::map<double, ConstantValue>;
-
-bool has_constant_square(const Square& values, int width, int height) {
-  for (int y = 0; y + 2 < height; ++y) {
-    for (int x = 0; x + 2 < width; ++x) {
-      const auto same = [&](int i) { return values[y + i / 3][x + i % 3] == values[y][x]; };
-      int i = 8;
-      while (i > 0 && same(i)) --i;
-      if (i == 0) return true;
-    }
-  }
-  return false;
-}
-
-double peak_of(const Square& values) {
-  // Of each sample's neighbours in its row, without the sample and then with it.
-  Square low, high, all_low, all_high;
-  for (int y = 0; y < kPatchSide; ++y) {
-    for (int x = 1; x + 1 < kPatchSide; ++x) {
-      low[y][x] = std::min(values[y][x - 1], values[y][x + 1]);
-      high[y][x] = std::max(values[y][x - 1], values[y][x + 1]);
-      all_low[y][x] = std::min(low[y][x], values[y][x]);
-      all_high[y][x] = std::max(high[y][x], values[y][x]);
-    }
-  }
-  double peak = 0;
-  for (int y = 1; y + 1 < kPatchSide; ++y) {
-    for (int x = 1; x + 1 < kPatchSide; ++x) {
-      const double least = std::min(std::min(all_low[y - 1][x], all_low[y + 1][x]), low[y][x]),
-                   most = std::max(std::max(all_high[y - 1][x], all_high[y + 1][x]), high[y][x]);
-      peak = std::max(peak, std::max(values[y][x] - most, least - values[y][x]));
-    }
-  }
-  return peak;
-}
-
-double usual_variance_of(const Square& values) {
-  std::array<double, 16> squares;
-  for (int i = 0; i < 16; ++i) {
-    const int y = i / 4 * 2, x = i % 4 * 2;
-    const double detail =
-        (values[y][x] - values[y][x + 1]) - (values[y + 1][x] - values[y + 1][x + 1]);
-    squares[i] = detail * detail / 4;
-  }
-  // The eighth smallest. Counting has no branch to mispredict, and so is quicker than selecting.
-  double eighth = 0;
-  for (const double square : squares) {
-    const auto below = std::ranges::count_if(squares, [&](double other) { return other < square; });
-    eighth = std::max(eighth, below <= 7 ? square : 0);
-  }
-  // That rank's share of a Gaussian's variance.
-  return eighth / 0.42;
-}
 
 void add_scaled(Square& sum, double weight, const Square& values) {
   for (int y = 0; y < kPatchSide; ++y) {
@@ -92,30 +39,6 @@ double finest_detail(const Square& values) {
   return sum;
 }
 
-/// Notes the rows and columns that hold one value, and how that value meets the others.
-std::optional<double> tally_runs(const Square& values, Constants& constants) {
-  std::optional<double> run;
-  for (int i = 0; i < kPatchSide; ++i) {
-    int along_row = 1, along_column = 1;
-    while (along_row < kPatchSide && values[i][along_row] == values[i][0]) ++along_row;
-    while (along_column < kPatchSide && values[along_column][i] == values[0][i]) ++along_column;
-    if (along_row == kPatchSide) ++constants[run.emplace(values[i][0])].runs;
-    if (along_column == kPatchSide) ++constants[run.emplace(values[0][i])].runs;
-  }
-  if (!run) return run;
-  ConstantValue& constant = constants[*run];
-  const auto has = [&](int y, int x) { return static_cast<int>(values[y][x] == *run); };
-  for (int y = 1; y + 1 < kPatchSide; ++y) {
-    for (int x = 1; x + 1 < kPatchSide; ++x) {
-      if (has(y, x) != 0) continue;
-      const int around = has(y - 1, x) + has(y + 1, x) + has(y, x - 1) + has(y, x + 1);
-      constant.borders += around;
-      constant.islands += static_cast<Index>(around >= 3);
-    }
-  }
-  return run;
-}
-
 /// Takes patches from planes of one orientation.
 class PatchSampler {
  public:
@@ -127,20 +50,14 @@ class PatchSampler {
         sample_(sample),
         width_(orientation.width(region.size)),
         height_(orientation.height(region.size)),
-        rows_dct_(transposed(dct_matrix(width_))),
-        columns_dct_(dct_matrix(height_)) {
+        measurer_(width_, height_) {
     const bool is_whole = width_ == kPatchSide && height_ == kPatchSide;
     const auto span = [&](Index length) {
       return is_whole && length > 1 ? static_cast<int>(std::min<Index>(length, 3)) : 0;
     };
     sample_.orientation = orientation;
     sample_.spans = {1, span(along(region.size, orientation.normal)), span(region.size.t)};
-    sample_.band_sizes = {};
-    for_each_coefficient([&](int u, int v, int ring) {
-      if (u >= width_ || v >= height_) return;
-      rings_[v][u] = is_whole ? ring : 2 * (u + v) > width_ + height_ - 2 ? 4 : 3;
-      ++sample_.band_sizes[(u + v) % 2][rings_[v][u]];
-    });
+    sample_.band_sizes = measurer_.band_sizes();
   }
 
   void run(Index count) {
@@ -214,14 +131,16 @@ class PatchSampler {
     for (Index i = 0; i < count; ++i) {
       const Region& region = patches[i];
       NoisePatch& patch = sample_.patches[first + i];
-      std::array<Square, kLayers> layers{gather(window, region, orientation_)};
+      std::array<Square, kLayers> layers;
+      layers[kPlain] = gather(window, region, orientation_);
       if (!is_data(layers[kPlain]) ||
-          !describe(region, layers[kPlain], patch, constants[i / kPatchesPerTask]))
+          !measurer_.describe(layers[kPlain], patch, constants[i / kPatchesPerTask]))
         continue;
+      patch.region = region;
       for (const int layer : {kAcrossSlices, kAcrossFrames})
         take_difference(terms[layer - 1], layer, layers, patch);
       for (int layer = 0; layer < kLayers; ++layer) {
-        if (sample_.spans[layer] > 0) transform(layers[layer], layer, patch);
+        if (sample_.spans[layer] > 0) measurer_.transform(layers[layer], layer, patch);
       }
     }
     const auto unused = std::ranges::remove_if(
@@ -237,8 +156,9 @@ class PatchSampler {
 
   void take_difference(const std::vector<Term>& terms, int layer,
                        std::array<Square, kLayers>& layers, NoisePatch& patch) const {
+    if (terms.empty()) return;
     const auto [origin, size] = patch.region;
-    Square slope{};
+    Square slope = layers[layer] = {};
     for (const Term& term : terms) {
       const Square other = term.window
                                ? gather(*term.window, {origin + term.step, size}, orientation_)
@@ -274,73 +194,12 @@ class PatchSampler {
     return usable;
   }
 
-  /// False for a constant patch, which is left as it is.
-  bool describe(const Region& region, const Square& values, NoisePatch& patch,
-                Constants& constants) const {
-    const auto for_each_value = [&](auto visit) {
-      for (int y = 0; y < height_; ++y) {
-        for (int x = 0; x < width_; ++x) visit(values[y][x]);
-      }
-    };
-    double lowest = kFillValue, highest = -kFillValue, nearest_zero = kFillValue, sum = 0;
-    for_each_value([&](double value) {
-      lowest = std::min(lowest, value);
-      highest = std::max(highest, value);
-      nearest_zero = std::min(nearest_zero, std::fabs(value));
-      sum += value - values[0][0];
-    });
-    if (lowest == highest) {
-      constants[lowest].runs += width_ + height_;
-      return false;
-    }
-    patch.region = region;
-    patch.mean = values[0][0] + sum / (width_ * height_);
-    patch.lowest = lowest;
-    patch.highest = highest;
-    patch.nearest_zero = nearest_zero;
-    patch.unit = (highest - lowest) * (highest - lowest);
-    patch.partly_constant = has_constant_square(values, width_, height_);
-    for_each_value([&](double value) {
-      patch.at_highest += static_cast<int>(value == highest);
-      patch.third_moment += (value - patch.mean) * (value - patch.mean) * (value - patch.mean);
-    });
-    patch.third_moment /= width_ * height_;
-    if (sample_.has_whole_patches()) {
-      patch.peak = peak_of(values);
-      patch.usual_variance = usual_variance_of(values);
-      patch.run = tally_runs(values, constants);
-      float* relative = patch.relative_values.data();
-      for_each_value([&](double value) {
-        *relative++ = static_cast<float>((value - lowest) / (highest - lowest));
-      });
-    }
-    return true;
-  }
-
-  void transform(Square values, int layer, NoisePatch& patch) const {
-    // Without its offset the patch keeps every digit of its noise.
-    const double offset = values[0][0], scale = 1 / patch.unit;
-    for (auto& row : values) {
-      for (double& value : row) value -= offset;
-    }
-    Square spectrum = product(columns_dct_, product(values, rows_dct_));
-    spectrum[0][0] = 0;
-    for (int v = 0; v < kPatchSide; ++v) {
-      for (int u = 0; u < kPatchSide; ++u) {
-        const double power = spectrum[v][u] * spectrum[v][u];
-        patch.energies[layer][(u + v) % 2][rings_[v][u]] += power;
-        patch.relative_powers[layer][v][u] = static_cast<float>(std::min(power * scale, 1e30));
-      }
-    }
-  }
-
   const Source& source_;
   Region region_;
   Orientation orientation_;
   PatchSample& sample_;
   int width_, height_;
-  Square rows_dct_, columns_dct_;
-  std::array<std::array<int, kPatchSide>, kPatchSide> rings_{};
+  PatchMeasurer measurer_;
 };
 
 PatchSample sample_region(const Source& source, const Region& region, Index count) {

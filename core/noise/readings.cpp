@@ -63,7 +63,7 @@ Readings take_readings(const LevelledPatches& sample, Layer layer, const Square&
   readings.all.reserve(sample.patches.size());
   for (const NoisePatch* patch : sample.patches) {
     const Bands& energies = patch->energies[layer];
-    Reading& reading = readings.all.emplace_back(Reading{patch});
+    Reading& reading = readings.all.emplace_back(Reading{patch, patch->mean, patch->third_moment});
     for (const int parity : {0, 1}) {
       reading.clean[parity] = dot(energies[parity], clean_weights[parity]);
       reading.rough[parity] = dot(energies[parity], rough_weights[parity]);

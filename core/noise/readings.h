@@ -9,6 +9,8 @@ namespace quell {
 /// What one patch says of the noise's variance there.
 struct Reading {
   const NoisePatch* patch = nullptr;
+  /// Copies of the patch's, since the fits read them again and again.
+  double mean = 0, third_moment = 0;
   /// By parity: as the rings with the least texture measure it, and as all rings do.
   std::array<double, 2> clean{}, rough{};
   /// As each ring measures it.

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
-#include <span>
 #include <tuple>
 
 namespace quell {
@@ -182,22 +181,27 @@ Square ranked_spectrum(const LevelledPatches& sample, Layer layer, const Rings& 
   for (int ring = 0; ring < 5; ++ring) judged[ring] = 1 / expected[ring];
 
   Square result{};
+  std::vector<std::array<double, 2>> energies(count);
+  for (Index i = 0; i < count; ++i) {
+    const Bands& bands = sample.patches[i]->energies[layer];
+    energies[i] = {dot(bands[0], judged), dot(bands[1], judged)};
+  }
   std::vector<std::pair<double, Index>> ranks(count);
   for (const int parity : {0, 1}) {
-    for (Index i = 0; i < count; ++i) {
-      ranks[i] = {dot(sample.patches[i]->energies[layer][1 - parity], judged) / sample.variances[i],
-                  i};
-    }
+    for (Index i = 0; i < count; ++i) ranks[i] = {energies[i][1 - parity] / sample.variances[i], i};
     std::ranges::nth_element(ranks, ranks.begin() + end - 1);
     const double roughest = 10 * ranks[end - 1].first;
     std::ranges::nth_element(ranks.begin(), ranks.begin() + first, ranks.begin() + end);
     Square sums{};
     double total = 0;
-    for (const auto& [roughness, i] : std::span(ranks).subspan(first, end - first)) {
+    for (Index rank = first; rank < end; ++rank) {
+      const Index i = ranks[rank].second;
+      const NoisePatch& later = *sample.patches[ranks[std::min(rank + 4, end - 1)].second];
+      __builtin_prefetch(&later.unit);
+      for (int v = 0; v < kPatchSide; v += 2) __builtin_prefetch(&later.relative_powers[layer][v]);
       const double counted = std::min(sample.variances[i], loud);
       // An edge through a patch's middle lies all in one parity, and so escapes the ranking.
-      const double own = dot(sample.patches[i]->energies[layer][parity], judged);
-      if (own > roughest * sample.variances[i] && roughest > 0) continue;
+      if (energies[i][parity] > roughest * sample.variances[i] && roughest > 0) continue;
       const double weight = sample.patches[i]->unit * (counted / sample.variances[i]);
       total += counted;
       for (int v = 0; v < kPatchSide; ++v) {

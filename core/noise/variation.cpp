@@ -132,7 +132,7 @@ class VariationFit {
       const double level = logs[i] - mean / total, weight = readings_[i].weight * std::fabs(level);
       const int side = level > 0 ? 1 : 0;
       weights[side] += weight;
-      brightness[side] += weight * readings_[i].patch->mean;
+      brightness[side] += weight * readings_[i].mean;
       variances[side] += weight * expected[i];
       const double ratio = std::clamp(readings_[i].variance / expected[i], 1e-3, 6.0);
       misfits[side] += weight * (ratio - 1 - std::log(ratio));
@@ -229,7 +229,7 @@ class VariationFit {
     if (candidate.law == Law::line)
       variation.line = variation.points.empty() ? VarianceLine{} : fit_line(variation.points);
     for (std::size_t i = 0; i < readings_.size(); ++i) {
-      const double brightness = readings_[i].patch->mean;
+      const double brightness = readings_[i].mean;
       candidate.by_law[i] = variation.line  ? std::max(variation.line->at(brightness), darkest / 2)
                             : knots.empty() ? variation.constant
                                             : knots(brightness);

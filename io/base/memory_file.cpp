@@ -13,7 +13,9 @@
 namespace quell::io {
 namespace {
 
-constexpr Index kPart = Index{1} << 20, kMadeAtOnce = Index{32} << 20;
+constexpr Index kPart = Index{2} << 20, kMadeAtOnce = Index{32} << 20;
+/// Meanwhile no other thread can map memory, as CUDA and a new thread must.
+constexpr Index kPopulatedAtOnce = Index{64} << 10;
 /// More only wait for each other in the kernel.
 constexpr int kMakingThreads = 4;
 
@@ -39,7 +41,10 @@ class Map {
     if (bytes_ == MAP_FAILED) return false;
     std::byte* const part = static_cast<std::byte*>(bytes_) + (offset - first_);
     const Index length = std::min(kPart, end_ - offset);
-    if (madvise(part, length, kPopulateForReading) != 0) return false;
+    for (Index at = 0; at < length; at += kPopulatedAtOnce) {
+      if (madvise(part + at, std::min(kPopulatedAtOnce, length - at), kPopulateForReading) != 0)
+        return false;
+    }
     use(part, offset + length);
     // Else one thread would undo it all at the end, and it would count as the program's memory.
     madvise(part, length, MADV_DONTNEED);
