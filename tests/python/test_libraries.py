@@ -108,6 +108,15 @@ def test_defaults_give_the_bits_of_numpy(library: Library, method: str) -> None:
     assert_same(library.fetch(array), image)
 
 
+@pytest.mark.parametrize("method", ["fgp-tv", "bm3d"])
+def test_photons_are_followed_where_a_large_array_lies(on_gpu: Library, method: str) -> None:
+    light = np.repeat([2.0, 30.0, 9.0], 100)
+    image = np.random.default_rng(1).poisson(light, (20, 200, 300)).astype(np.float32)
+    result = on_gpu.fetch(quell.denoise(on_gpu.send(image), method))
+    assert_same(result, on_gpu.by_numpy(image, method=method))
+    assert np.std(result - light) < np.std(image - light) / 3
+
+
 @pytest.mark.parametrize(
     "settings",
     [

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "io/base/parallel.h"
 #include "ui/common/text.h"
 #include "ui/display/colours.h"
 #include "ui/display/levels.h"
@@ -63,6 +64,26 @@ QRect bounds_of_volume(const VolumeTransform& transform, const Shape& sizes, QSi
     corners << QPointF(x, y);
   }
   return (corners.boundingRect() & QRectF({}, size)).toAlignedRect();
+}
+
+/// In bands of rows, on several cores, since a GPU's preview takes less time than painting it.
+void paint_picture(const Picture& picture, const Grid& grid, const ViewState& view,
+                   const ImageInfo& info, QImage& image) {
+  constexpr Index kBandPixels = Index{1} << 17;
+  const std::span pixels = pixels_of(image);
+  const Index width = std::ssize(grid.columns), height = std::ssize(grid.rows),
+              rows = divide_up(kBandPixels, std::max<Index>(width, 1));
+  io::parallel_for(divide_up(height, rows), [&](Index i) {
+    Grid band = grid;
+    band.rows.assign(grid.rows.begin() + i * rows,
+                     grid.rows.begin() + std::min((i + 1) * rows, height));
+    const auto values_of = [&](Index channel) {
+      band.at.c = channel;
+      return sample(picture, band);
+    };
+    paint_values(values_of, view.levels, view, info,
+                 pixels.subspan(i * rows * width, band.rows.size() * width));
+  });
 }
 
 class Scene {
@@ -166,12 +187,19 @@ class Scene {
     if (slab.count == 1) narrow_to(area, pane, grid, voxels);
     QImage image = image_for(grid);
     if (image.isNull()) return;
-    paint(image, side, &ViewState::levels, [&](Side own, Index channel) {
-      const Picture& picture = own == Side::before ? before_ : after_;
-      grid.at.c = channel;
-      if (slab.count == 1) return sample(picture, grid);
-      return cache_.slabs.get({picture, grid, slab}, [&] { return project(picture, grid, slab); });
-    });
+    if (slab.count == 1 && side != Side::residual) {
+      const bool is_before = side == Side::before;
+      paint_picture(is_before ? before_ : after_, grid,
+                    is_before ? document_.pictures.view_of_before() : view_, info_, image);
+    } else {
+      paint(image, side, &ViewState::levels, [&](Side own, Index channel) {
+        const Picture& picture = own == Side::before ? before_ : after_;
+        grid.at.c = channel;
+        if (slab.count == 1) return sample(picture, grid);
+        return cache_.slabs.get({picture, grid, slab},
+                                [&] { return project(picture, grid, slab); });
+      });
+    }
     painter_.drawImage(pane.to_points(voxels), as_seen(std::move(image), pane.plane, orientation_));
   }
 
@@ -338,12 +366,7 @@ void draw_scene(QPainter& painter, const Document& document, const PaneLayout& l
 QImage image_of(const Picture& picture, const Grid& grid, const ViewState& view,
                 const ImageInfo& info) {
   QImage image = image_for(grid);
-  const auto values_of = [&](Index channel) {
-    Grid own = grid;
-    own.at.c = channel;
-    return sample(picture, own);
-  };
-  paint_values(values_of, view.levels, view, info, pixels_of(image));
+  paint_picture(picture, grid, view, info, image);
   return as_seen(std::move(image), grid.plane, {view, info});
 }
 
