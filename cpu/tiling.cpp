@@ -68,7 +68,8 @@ Tiling best_tiling(const stencil::Footprint& footprint, const Pass& pass, const 
                    const Machine& machine) {
   Tiling best{.cost = INFINITY};
   const int planes = grid.planes.length();
-  for (const int columns : {32, 64, 128, 192, 256, 384, 512, 768, 1152}) {
+  // With longer rows, those that a stage hands to the next would leave the first cache.
+  for (const int columns : {32, 64, 128, 192, 256, 384, 512, 768}) {
     for (const int rows : {8, 12, 16, 24, 32, 48, 64, 96}) {
       Tiling tiling{
           .kept = {even_share(grid.pitch, columns, kWidestVector), even_share(grid.size[1], rows)}};
