@@ -101,7 +101,7 @@ class TileMarch {
     const Pass::Ring& ring = march_.pass.rings[version];
     const int plane = march_.tiling.plane;
     return cursors_.add(lead_ + ring.first_slot * plane, ring.length, plane,
-                        loaded_[2].first - lag);
+                        loaded_[2].first - lag + ring.shift);
   }
 
   void plan_loads() {
@@ -198,12 +198,12 @@ class TileMarch {
     task.links[2] = march_.links[2].from(z);
     task.parity = grid_.parity + loaded_[0].first + loaded_[1].first + z;
     int planes[2 * stencil::kMostFields + 8];
-    if (z == grid_.size[2] - 1) {
-      // The slot of the plane beyond the image still holds an earlier plane.
+    if (z == 0 || z == grid_.size[2] - 1) {
+      // The slot of a plane beyond the image holds some other plane.
       const stencil::StageFootprint& footprint = march_.footprint.stages[stage.number];
       std::copy_n(task.planes, footprint.tap_count + footprint.write_count, planes);
       for (int i = 0; i < footprint.tap_count; ++i) {
-        if (footprint.taps[i].dz > 0)
+        if (!Span{0, grid_.size[2]}.holds(z + footprint.taps[i].dz))
           planes[i] = lead_ + march_.pass.slot_count * march_.tiling.plane;
       }
       task.planes = planes;

@@ -1,6 +1,7 @@
 #include "cpu/pass.h"
 
 #include <algorithm>
+#include <span>
 
 namespace quell::cpu {
 namespace {
@@ -8,44 +9,55 @@ namespace {
 using stencil::Footprint;
 using stencil::Wavefront;
 
-/// Whether a version of the state may overwrite the one before it, as it is computed.
-bool updates_in_place(const Footprint& footprint, const Wavefront& wavefront,
-                      const Wavefront::Version& made) {
-  if (made.replaces < 0 || made.field >= wavefront.loaded_count) return false;
-  const stencil::StageFootprint& stage =
-      footprint.stages[wavefront.operations[made.operation].stage];
-  for (int i = 0; i < stage.tap_count; ++i) {
-    const stencil::Tap& tap = stage.taps[i];
-    if (tap.field == made.field && (tap.dz != 0 || tap.places != stencil::Tap::place(0, 0)))
-      return false;
+/// From which operation on a version's oldest plane may be overwritten, in each step. That may be
+/// its last reader itself, if it looks at no neighbours there.
+std::vector<int> release_points(const Footprint& footprint, const Wavefront& wavefront) {
+  std::vector<int> points(wavefront.version_count);
+  for (int number = 0; number < wavefront.operation_count; ++number) {
+    const Wavefront::Operation& operation = wavefront.operations[number];
+    const stencil::StageFootprint& stage = footprint.stages[operation.stage];
+    for (const stencil::Tap& tap : std::span(stage.taps, stage.tap_count)) {
+      const int source = operation.source[tap.field];
+      if (wavefront.age(operation, tap) == wavefront.versions[source].lifetime)
+        points[source] = number + (tap.places == stencil::Tap::place(0, 0) ? 0 : 1);
+    }
   }
-  const Wavefront::Version& old = wavefront.versions[made.replaces];
-  return old.lag + old.lifetime <= made.lag;
+  return points;
 }
 
 }  // namespace
 
 Pass::Pass(const Footprint& footprint, int levels) : wavefront(footprint, levels), depth(levels) {
-  // Each chain of in-place updates is named by its first version.
-  std::vector<int> chains(wavefront.version_count), lengths(wavefront.version_count);
-  for (int number = 0; number < wavefront.version_count; ++number) {
+  const std::vector<int> releases = release_points(footprint, wavefront);
+  // A ring is named by its first version. `starts` is how long a slot has been in it by then.
+  const int count = wavefront.version_count;
+  std::vector<int> heads(count, -1), starts(count), lengths(count), unclaimed;
+  for (int number = 0; number < count; ++number) {
     const Wavefront::Version& version = wavefront.versions[number];
-    const int chain = chains[number] =
-        updates_in_place(footprint, wavefront, version) ? chains[version.replaces] : number;
     if (version.lifetime < 0 && !version.stored) continue;
-    const int last_use = version.lag + std::max(version.lifetime, 0);
-    lengths[chain] = std::max(lengths[chain], last_use - wavefront.versions[chain].lag + 1);
+    // The plane that was read last is still in the first cache.
+    const auto freshness = [&](int other) {
+      return releases[other] <= version.operation ? releases[other] : -1;
+    };
+    const auto freed = std::ranges::max_element(unclaimed, {}, freshness);
+    heads[number] = number;
+    if (freed != unclaimed.end() && freshness(*freed) >= 0) {
+      heads[number] = heads[*freed];
+      starts[number] = starts[*freed] + wavefront.versions[*freed].lifetime;
+      unclaimed.erase(freed);
+    }
+    lengths[heads[number]] = starts[number] + std::max(version.lifetime, 0) + 1;
+    if (!version.stored) unclaimed.push_back(number);
   }
   // Values that nothing reads are written to slot 0.
   slot_count = 1;
-  rings.resize(wavefront.version_count, {0, 1});
-  for (int number = 0; number < wavefront.version_count; ++number) {
-    if (chains[number] != number) {
-      rings[number] = rings[chains[number]];
-    } else if (lengths[number] > 0) {
-      rings[number] = {slot_count, lengths[number]};
-      slot_count += lengths[number];
-    }
+  rings.resize(count, {0, 1});
+  for (int number = 0; number < count; ++number) {
+    const int head = heads[number];
+    if (head < 0) continue;
+    rings[number] = {head == number ? slot_count : rings[head].first_slot, lengths[head],
+                     wavefront.versions[number].lag - starts[number]};
+    if (head == number) slot_count += lengths[head];
   }
 }
 

@@ -7,15 +7,15 @@
 namespace quell::cpu {
 
 /// A wavefront, and the rings of scratch planes that hold the versions of its fields. Plane z of a
-/// version lies in slot z modulo the length of its ring.
+/// version lies in slot z + shift, modulo the length of its ring.
 struct Pass {
   struct Ring {
-    int first_slot = 0, length = 0;
+    int first_slot = 0, length = 0, shift = 0;
   };
 
   stencil::Wavefront wavefront;
   int depth;
-  /// For each version. Versions that can be updated in place share a ring.
+  /// For each version. One that takes over the planes which another has done with shares its ring.
   std::vector<Ring> rings;
   int slot_count = 0;
 
