@@ -52,9 +52,7 @@ void ReadAhead::expect(const Region& region) {
   if (own == nullptr && !slot.samples && !read_on_device_)
     slot.samples = allocate_host(slot.capacity);
   slot.region = region;
-  slot.reading = std::async(std::launch::async, [this, &slot, own, bytes,
-                                                 earlier = slots_[1 - latest_].reading]() mutable {
-    if (earlier.valid()) std::exchange(earlier, {}).wait();
+  slot.reading = reader_.post([this, &slot, own, bytes] {
     if (read_on_device_) return read_on_device_(slot.region, slot.on_device->bytes());
     if (own == nullptr) source_.read(slot.region, slot.samples.get());
     if (slot.on_device) slot.on_device->upload(own != nullptr ? own : slot.samples.get(), bytes);

@@ -5,6 +5,7 @@
 #include <future>
 
 #include "core/base/host_memory.h"
+#include "core/base/serial_thread.h"
 #include "core/device/backend.h"
 #include "core/image/source.h"
 
@@ -20,9 +21,6 @@ class ReadAhead final : public Source {
   explicit ReadAhead(const Source& source, Backend* device = nullptr,
                      ReadOnDevice read_on_device = {})
       : source_(source), device_(device), read_on_device_(std::move(read_on_device)) {}
-  ReadAhead(const ReadAhead&) = delete;
-  ReadAhead& operator=(const ReadAhead&) = delete;
-  ~ReadAhead() override { wait(); }
 
   const ImageInfo& info() const override { return source_.info(); }
   void read(const Region& region, std::byte* samples) const override {
@@ -31,7 +29,7 @@ class ReadAhead final : public Source {
   const std::byte* view(const Region& region) const override;
   const std::byte* device_view(const Region& region) const override;
 
-  /// The last two regions are kept. They are read in turn, so that the first is not held up.
+  /// The last two regions are kept.
   void expect(const Region& region);
   /// Until no thread reads.
   void wait() const;
@@ -53,6 +51,8 @@ class ReadAhead final : public Source {
   ReadOnDevice read_on_device_;
   std::array<Slot, 2> slots_;
   int latest_ = 0;
+  /// Last, so that the reading ends before its buffers go.
+  SerialThread reader_;
 };
 
 }  // namespace quell

@@ -63,7 +63,6 @@ File::File(const std::filesystem::path& path, Mode mode) : descriptor_(open_as(p
 }
 
 File::~File() {
-  page_maker_.reset();
   if (descriptor_ >= 0) ::close(descriptor_);
 }
 
@@ -87,9 +86,7 @@ void File::require(Index end) const {
 }
 
 void File::write(Index offset, Index count, const std::byte* from) {
-  if (offset + count <= size_ && is_worth_mapping(descriptor_, count) &&
-      write_through_map(descriptor_, offset, count, from))
-    return;
+  if (in_memory_ && in_memory_->write(offset, count, from)) return;
   for (Index done = 0; done < count;) {
     const Index written = pwrite(descriptor_, from + done, count - done, offset + done);
     if (written < 0 && errno != EINTR) refuse_with_errno();
@@ -103,14 +100,12 @@ void File::write(Index offset, std::string_view bytes) {
 }
 
 void File::resize(Index size) {
+  in_memory_.reset();
   if (size != size_ && ftruncate(descriptor_, size) != 0) refuse_with_errno();
   size_ = size;
 }
 
-void File::expect_filling() {
-  if (is_worth_mapping(descriptor_, size_))
-    page_maker_ = std::make_unique<PageMaker>(descriptor_, size_);
-}
+void File::expect_filling() { in_memory_ = MemoryFile::of(descriptor_, size_); }
 
 void File::flush() {
   if (fsync(descriptor_) != 0) refuse_with_errno();
@@ -124,7 +119,7 @@ void File::flush_disk() {
 bool File::lock() { return flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
 
 void File::close() {
-  page_maker_.reset();
+  in_memory_.reset();
   if (::close(std::exchange(descriptor_, -1)) != 0) refuse_with_errno();
 }
 

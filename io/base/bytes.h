@@ -31,7 +31,7 @@ class Bytes {
   std::string text(Index offset, Index count) const;
 };
 
-class PageMaker;
+class MemoryFile;
 
 class File final : public Bytes {
  public:
@@ -64,7 +64,7 @@ class File final : public Bytes {
  private:
   int descriptor_;
   Index size_ = 0;
-  std::unique_ptr<PageMaker> page_maker_;
+  std::unique_ptr<MemoryFile> in_memory_;
 };
 
 /// For large temporary files that belong to no output.

@@ -2,29 +2,39 @@
 
 #include <atomic>
 #include <cstddef>
+#include <memory>
 #include <thread>
 #include <vector>
 
 #include "core/base/portable.h"
 
-// Files that lie in memory, as in /dev/shm. Such a file takes one write() at a time, and making its
-// pages costs several times as much as filling them.
 namespace quell::io {
 
-/// Whether the file lies in memory, and so many bytes are worth several threads.
-bool is_worth_mapping(int descriptor, Index bytes);
-
-/// Copies into the file on all cores. False where that fails, as on a full disk.
-bool write_through_map(int descriptor, Index offset, Index count, const std::byte* from);
-
-/// Makes a file's pages on other threads while it lives. It changes no byte.
-class PageMaker {
+/// A map of a large file that lies in memory, as in /dev/shm. Such a file takes one write() at a
+/// time, and making its pages costs several times as much as filling them. So they are made on
+/// other threads meanwhile, which changes no byte.
+class MemoryFile {
  public:
-  PageMaker(int descriptor, Index size);
+  /// Null for any other file, and where there are too few cores for it to pay.
+  static std::unique_ptr<MemoryFile> of(int descriptor, Index size);
+
+  MemoryFile(std::byte* map, Index size);
+  MemoryFile(const MemoryFile&) = delete;
+  MemoryFile& operator=(const MemoryFile&) = delete;
+  ~MemoryFile();
+
+  /// Copies on all cores. False where that fails, as on a full disk.
+  bool write(Index offset, Index count, const std::byte* from) const;
 
  private:
-  std::atomic<Index> next_ = 0;
-  std::vector<std::jthread> threads_;
+  /// Maps the pages from the start of a part up to `end`, and unmaps them after `use`.
+  template <class Use>
+  bool visit(Index start, Index end, Use use) const;
+
+  std::byte* map_;
+  Index size_;
+  std::atomic<Index> next_made_ = 0;
+  std::vector<std::jthread> makers_;
 };
 
 }  // namespace quell::io

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "core/image/regions.h"
+#include "io/base/parallel.h"
 #include "io/base/row_files.h"
 #include "io/base/text.h"
 #include "io/jobs/shared_folder.h"
@@ -278,9 +279,15 @@ void WorkFolder::write_planes(const Checksums::Version& version, const Region& r
                               const std::function<void(const Region&, const std::byte*)>& write) {
   const bool is_large = region.size.count() * size_of(dtype) >= kLargeWriteBytes;
   auto hashing = std::async(is_large ? std::launch::async : std::launch::deferred, [&] {
+    std::vector<std::pair<Region, const std::byte*>> planes;
     for_each_plane(region, samples, dtype, [&](const Region& part, const std::byte* own) {
-      checksums_.add(version, part, own, dtype);
+      planes.emplace_back(part, own);
     });
+    const auto hash = [&](Index i) {
+      checksums_.add(version, planes[i].first, planes[i].second, dtype);
+    };
+    if (is_large) return parallel_for(std::ssize(planes), hash);
+    for (Index i = 0; i < std::ssize(planes); ++i) hash(i);
   });
   // A write may read and put back what lies between two planes' rows, which another rank may be
   // writing.

@@ -1,8 +1,5 @@
 #include "ui/common/session.h"
 
-#include <QTimer>
-#include <QWidget>
-
 #include <utility>
 
 #include "ui/jobs/wording.h"
@@ -35,21 +32,6 @@ void Session::watch(std::initializer_list<Change> changes, std::function<void()>
   for (const Change change : changes) bits |= bit_of(change);
   watchers_.push_back({bits, std::move(update)});
   mark(bits);
-}
-
-void Session::repaint_after(std::initializer_list<Change> changes, QWidget& widget) {
-  constexpr int kFrameMilliseconds = 16;
-  auto* const timer = new QTimer(&widget);
-  timer->setSingleShot(true);
-  connect(timer, &QTimer::timeout, &widget, qOverload<>(&QWidget::update));
-  watch(changes, [this, timer, &widget] {
-    if (!document_.pictures.previewer().busy()) {
-      timer->stop();
-      widget.update();
-    } else if (!timer->isActive()) {
-      timer->start(kFrameMilliseconds);
-    }
-  });
 }
 
 void Session::attempt(const std::function<void()>& action) const {

@@ -4,8 +4,6 @@
 
 #include "ui/document/document.h"
 
-class QWidget;
-
 namespace quell::ui {
 
 /// A document in Qt's event loop. Widgets hear of its changes afterwards and in one batch, so they
@@ -17,9 +15,6 @@ class Session : public QObject {
   Document& document() { return document_; }
   /// Calls `update` soon, and after each of `changes`.
   void watch(std::initializer_list<Change> changes, std::function<void()> update);
-  /// Repaints a widget that shows the picture. It waits a moment for a preview that is on its way,
-  /// which would otherwise have to wait for the old picture to be painted again.
-  void repaint_after(std::initializer_list<Change> changes, QWidget& widget);
   /// Turns whatever `action` throws into a notice.
   void attempt(const std::function<void()>& action) const;
   void change_view(const std::function<void(ViewState&)>& change);

@@ -2,6 +2,7 @@
 
 #include <QMouseEvent>
 #include <QPainter>
+#include <QTimer>
 #include <cmath>
 #include <numeric>
 
@@ -11,6 +12,7 @@ namespace quell::ui {
 namespace {
 
 constexpr double kHandle = 5;
+constexpr int kLagMilliseconds = 50;
 
 }  // namespace
 
@@ -51,7 +53,13 @@ HistogramView::HistogramView(Session& session) : session_(session), document_(se
   setMaximumHeight(200);
   setCursor(Qt::SizeHorCursor);
   session.watch({Change::input, Change::view}, [this] { update(); });
-  session.repaint_after({Change::picture}, *this);
+  // Counting takes as long as a GPU's preview, so a new picture is shown first.
+  auto* const timer = new QTimer(this);
+  timer->setSingleShot(true);
+  connect(timer, &QTimer::timeout, this, qOverload<>(&QWidget::update));
+  session.watch({Change::picture}, [timer] {
+    if (!timer->isActive()) timer->start(kLagMilliseconds);
+  });
 }
 
 std::vector<Counts> HistogramView::counts() const {

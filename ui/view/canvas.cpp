@@ -1,6 +1,7 @@
 #include "ui/view/canvas.h"
 
 #include <QMouseEvent>
+#include <QTimer>
 #include <cmath>
 
 #include "ui/view/crop_bar.h"
@@ -36,7 +37,19 @@ Canvas::Canvas(Session& session)
   session.watch({Change::view, Change::picture, Change::selection, Change::runs, Change::noise},
                 [this] { report_hover(); });
   session.watch({Change::view, Change::selection}, [this] { update(); });
-  session.repaint_after({Change::picture, Change::runs, Change::noise}, *this);
+  // A quick preview would have to wait while the old picture was painted again.
+  auto* const timer = new QTimer(this);
+  timer->setSingleShot(true);
+  connect(timer, &QTimer::timeout, this, qOverload<>(&QWidget::update));
+  session.watch({Change::picture, Change::runs, Change::noise}, [this, timer] {
+    constexpr int kFrameMilliseconds = 16;
+    if (!document_.pictures.previewer().busy()) {
+      timer->stop();
+      update();
+    } else if (!timer->isActive()) {
+      timer->start(kFrameMilliseconds);
+    }
+  });
 }
 
 PaneLayout Canvas::pane_layout() const {
@@ -132,8 +145,11 @@ bool Canvas::event(QEvent* event) {
 void Canvas::paintEvent(QPaintEvent* /*event*/) {
   if (!document_.input()) return;
   QPainter painter(this);
-  painter.fillRect(rect(), kBackdrop.darker(250));
-  draw_scene(painter, document_, pane_layout(), {peeking_, crop_->box()}, cache_);
+  const PaneLayout layout = pane_layout();
+  QRegion between(rect());
+  for (const Pane& pane : layout.panes) between -= pane.frame.toRect().adjusted(1, 1, -1, -1);
+  for (const QRect& part : between) painter.fillRect(part, kBackdrop.darker(250));
+  draw_scene(painter, document_, layout, {peeking_, crop_->box()}, cache_);
 }
 
 void Canvas::resizeEvent(QResizeEvent* /*event*/) {
