@@ -30,11 +30,13 @@ void SolverCache::keep(std::unique_ptr<Solver> solver, const Region& part,
                        const NoiseSettings& noise) {
   const Index bytes = backend_->memory_needed(solver->problem());
   entries_.push_back({std::move(solver), part, noise, bytes});
-  const Index allowed = std::min(kMostBytes, backend_->free_memory() / 8);
   Index held = 0;
   for (const Entry& entry : entries_) held += entry.bytes;
-  for (; held > allowed || entries_.size() > kMostEntries; entries_.pop_front())
+  // Asking for the free memory takes as long as a small preview, and most take back what they held.
+  if (held > held_) allowed_ = std::min(kMostBytes, backend_->free_memory() / 8);
+  for (; held > allowed_ || entries_.size() > kMostEntries; entries_.pop_front())
     held -= entries_.front().bytes;
+  held_ = held;
 }
 
 }  // namespace quell

@@ -40,6 +40,8 @@ class SolverCache {
   std::vector<const Source*> images_;
   const Backend* backend_;
   std::list<Entry> entries_;
+  /// After the last keep().
+  Index held_ = 0, allowed_ = 0;
 };
 
 }  // namespace quell

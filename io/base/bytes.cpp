@@ -63,6 +63,7 @@ File::File(const std::filesystem::path& path, Mode mode) : descriptor_(open_as(p
 }
 
 File::~File() {
+  in_memory_.reset();
   if (descriptor_ >= 0) ::close(descriptor_);
 }
 

@@ -73,6 +73,7 @@ def small(quell: Path, folder: Path) -> None:
 
 
 def batch(quell: Path, folder: Path) -> None:
+    """Give it a --folder on a disk, since each result is flushed."""
     source, target = folder / "in", folder / "out"
     source.mkdir()
     for number, image in enumerate(planes(1000, 512)):

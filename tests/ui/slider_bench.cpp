@@ -33,6 +33,7 @@ PictureTimes seconds_to_picture(Driver& user, int step) {
   const Previewer& previewer = user.document.pictures.previewer();
   const Picture old = previewer.picture();
   const Region view = old.back().valid;
+  auto& slider = user.find<QSlider>("lambda-slider");
   const Stopwatch watch;
   const auto seconds_until = [&](const auto& is_done) {
     while (!user.document.idle() && !is_done())
@@ -40,7 +41,7 @@ PictureTimes seconds_to_picture(Driver& user, int step) {
     user.canvas().repaint();
     return watch.seconds();
   };
-  user.find<QSlider>("lambda-slider").setValue(step);
+  slider.setValue(step);
   const double middle = seconds_until([&] { return previewer.picture() != old; });
   if (user.document.idle() && previewer.failure().empty()) return {middle, middle, middle};
   const double whole = seconds_until(

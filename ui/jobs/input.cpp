@@ -107,9 +107,10 @@ std::string read_text_file(const std::string& path) {
 }
 
 bool fits_in_memory(const ImageInfo& info, Index memory_limit) {
-  const Index free = available_host_memory();
-  const Index allowed = memory_limit > 0 ? std::min(memory_limit, free) : free;
-  return info.sizes.count() * (size_of(info.dtype) + Index{sizeof(float)}) <= allowed / 2;
+  const Index wanted = 2 * info.sizes.count() * (size_of(info.dtype) + Index{sizeof(float)});
+  // The window asks at each move of a slider, and the system takes a while to answer.
+  return (memory_limit == 0 || wanted <= memory_limit) &&
+         (wanted <= kSmallMemory || wanted <= available_host_memory());
 }
 
 InputPtr read_input(const Origin& origin, Index memory_limit, Task& task) {
