@@ -27,7 +27,7 @@ void put_back_gaps(const Rows& input, std::span<double> values) {
 Losses store(std::vector<double>& values, const Encoding& encoding, std::byte* samples) {
   // As narrow_result() does.
   if (size_of(encoding.dtype) < Index{sizeof(float)}) {
-    for (double& value : values) value = is_usable(value) ? static_cast<float>(value) : value;
+    for (double& value : values) value = if_usable(value, static_cast<float>(value));
   }
   return convert(reinterpret_cast<const std::byte*>(values.data()), kDoubles, samples, encoding,
                  std::ssize(values));
@@ -111,7 +111,7 @@ void RestoringSink::restore_planes(const Region& region, const Solved& solved) {
           const double floor = treatment.nonneg ? 0 : -kFillValue;
           for (double& value : values) {
             const double whole = value + share * plan.photon_claim(c, value);
-            value = is_usable(value) ? std::max(whole, floor) : value;
+            value = if_usable(value, std::max(whole, floor));
           }
         }
         if (plan.has_gaps(c)) put_back_gaps(part.rows(band, 0), values);

@@ -63,7 +63,7 @@ void TreatedSource::even_out(const NoisyPart& part, Rows& rows, bool by_place) c
   const double centre = treatment.stabiliser.forward(treatment.noise.centre);
   for (std::size_t i = 0; i < factors.size(); ++i) {
     const double value = rows.values[i], even = centre + (value - centre) / factors[i];
-    rows.values[i] = is_usable(value) ? even : value;
+    rows.values[i] = if_usable(value, even);
   }
 }
 
@@ -76,7 +76,7 @@ void TreatedSource::untreat(const NoisyPart& part, const Region& band,
     const double centre = treatment.stabiliser.forward(treatment.noise.centre);
     for (std::size_t i = 0; i < factors.size(); ++i) {
       const double uneven = centre + (values[i] - centre) * factors[i];
-      values[i] = is_usable(values[i]) ? uneven : values[i];
+      values[i] = if_usable(values[i], uneven);
     }
   }
   treatment.stabiliser.inverse(values);

@@ -42,8 +42,7 @@ class Window {
     loaded_ = extent_.first;
     if (round.state != nullptr) state_.emplace(*round.state);
     // Making the solver takes about as long as reading these.
-    context.transfer.expect(
-        axes.region({extent_.first, std::min(extent_.first + fit.step, extent_.end)}, rows_));
+    expect_input(extent_.first, extent_.first + fit.step);
     solver_ = context.backend.make_solver(problem());
     solver_->clear();
     line_up_phases();
@@ -57,7 +56,8 @@ class Window {
     expect_state(extent_.first, first_front);
     for (Index front = first_front, step = 0; finish_.left.length() > 0;
          front += fit_.step, ++step) {
-      expect(front, front + fit_.step);
+      expect_input(front, front + fit_.step);
+      expect_state(front, front + fit_.step);
       load(front);
       start(front);
       const Stopwatch watch;
@@ -134,10 +134,9 @@ class Window {
     return region;
   }
 
-  void expect(Index from, Index to) {
+  void expect_input(Index from, Index to) {
     const Range planes{from, std::min(to, extent_.end)};
     if (planes.length() > 0) context_.transfer.expect(axes_.region(planes, rows_));
-    expect_state(from, to);
   }
 
   void expect_state(Index from, Index to) {
