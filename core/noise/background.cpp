@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/selection.h"
+
 namespace quell {
 namespace {
 
@@ -27,9 +29,8 @@ double ripple_tolerance(const std::vector<NoisePatch>& patches) {
   std::vector<double> levels(patches.size());
   std::ranges::transform(patches, levels.begin(),
                          [](const NoisePatch& patch) { return std::fabs(patch.mean); });
-  const auto bright = levels.begin() + std::ssize(levels) * 49 / 50;
-  std::ranges::nth_element(levels, bright);
-  return std::ldexp(1.0, std::ilogb(std::max(*bright, 1e-300)) - 13);
+  const double bright = value_at_rank(levels, std::ssize(levels) * 49 / 50);
+  return std::ldexp(1.0, std::ilogb(std::max(bright, 1e-300)) - 13);
 }
 
 /// The commonest values that fill areas or lines.

@@ -11,10 +11,10 @@ constexpr std::size_t kBins = 12, kLeastInBin = 12;
 }  // namespace
 
 BrightnessBins::BrightnessBins(const Readings& readings)
-    : readings_(readings), bins_(readings.all.size()) {
+    : readings_(readings), bins_(readings.size()) {
   std::vector<std::pair<double, std::size_t>> order;
   order.reserve(bins_.size());
-  for (const Reading& reading : readings.all) order.emplace_back(reading.mean, order.size());
+  for (const double mean : readings.means) order.emplace_back(mean, order.size());
   std::ranges::sort(order);
   const std::size_t total = order.size(), full = std::max(total / kBins, 2 * kLeastInBin);
   const double wide = (order[(total - 1) * 199 / 200].first - order[0].first) / kBins;
@@ -29,8 +29,9 @@ BrightnessBins::BrightnessBins(const Readings& readings)
           width * width * static_cast<double>(size) > 0.64 * variances &&
           order[end].first > order[end - 1].first)
         break;
-      variances += std::ranges::min(readings.all[order[end].second].clean);
-      bins_[order[end].second] = count_;
+      const std::size_t i = order[end].second;
+      variances += std::min(readings.clean[0][i], readings.clean[1][i]);
+      bins_[i] = count_;
     }
   }
 }
@@ -41,14 +42,15 @@ std::vector<MeanVariance> BrightnessBins::points(std::span<const double> factors
   };
   std::vector<Sums> bins(count_);
   for (std::size_t i = 0; i < bins_.size(); ++i) {
-    const Reading& reading = readings_.all[i];
+    const double weight = readings_.weights[i], inverse = 1 / factors[i];
+    const double variance = readings_.variances[i] * inverse;
     Sums& sums = bins[bins_[i]];
-    sums.weight += reading.weight;
-    sums.mean += reading.weight * reading.mean;
-    sums.variance += reading.weight * reading.variance / factors[i];
-    sums.squares += reading.weight * std::pow(reading.variance / factors[i], 2);
-    sums.rough += reading.weight * (reading.rough[0] + reading.rough[1]) / (2 * factors[i]);
-    sums.third_moment += reading.weight * reading.third_moment;
+    sums.weight += weight;
+    sums.mean += weight * readings_.means[i];
+    sums.variance += weight * variance;
+    sums.squares += weight * variance * variance;
+    sums.rough += weight * (readings_.rough[0][i] + readings_.rough[1][i]) * inverse / 2;
+    sums.third_moment += weight * readings_.third_moments[i];
   }
   std::vector<MeanVariance> points;
   for (const Sums& sums : bins) {

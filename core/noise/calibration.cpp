@@ -74,7 +74,7 @@ std::vector<HalfPatch> halves_of(const std::vector<const NoisePatch*>& patches,
     if (!holds_only_noise(*patch, spectrum)) continue;
     for (const int first : {0, kHalf}) {
       std::ranges::transform(
-          std::span(patch->relative_values).subspan(first, kHalf), halves.emplace_back().begin(),
+          std::span(*patch->relative_values).subspan(first, kHalf), halves.emplace_back().begin(),
           [&](double share) { return patch->lowest + share * (patch->highest - patch->lowest); });
     }
   }

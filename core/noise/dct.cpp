@@ -24,20 +24,6 @@ Square transposed(const Square& square) {
   return result;
 }
 
-Square product(const Square& a, const Square& b) {
-  Square result;
-  for (int i = 0; i < kPatchSide; ++i) {
-    std::array<double, kPatchSide> row{};
-#pragma GCC unroll 8
-    for (int k = 0; k < kPatchSide; ++k) {
-#pragma GCC unroll 8
-      for (int j = 0; j < kPatchSide; ++j) row[j] += a[i][k] * b[k][j];
-    }
-    result[i] = row;
-  }
-  return result;
-}
-
 Rings ring_means(const Square& powers) {
   Rings means{};
   for_each_coefficient([&](int u, int v, int ring) {

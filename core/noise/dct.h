@@ -12,7 +12,6 @@ using Square = std::array<std::array<double, kPatchSide>, kPatchSide>;
 /// The orthonormal DCT-II of `length` samples, as [frequency][sample], padded with zeros.
 Square dct_matrix(int length);
 Square transposed(const Square& square);
-Square product(const Square& a, const Square& b);
 
 /// Ring 0 holds shading, and stripes along either axis. The last holds the finest detail.
 constexpr int kRings = 7;

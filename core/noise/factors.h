@@ -15,16 +15,12 @@ QUELL_SHARED double mixed(double a, double b, double share) { return a + (b - a)
 /// Straight lines through points whose `at` rises, and level beyond the ends.
 QUELL_SHARED double between_knots(std::span<const double> at, std::span<const double> values,
                                   double x) {
-  // nvcc compiles libstdc++ 12's upper_bound into a search that never advances.
+  // nvcc compiles libstdc++ 12's upper_bound into a search that never advances. This one also has
+  // no branch to mispredict.
   std::size_t above = 0;
-  for (std::size_t end = at.size(); above < end;) {
-    const std::size_t middle = (above + end) / 2;
-    if (x < at[middle]) {
-      end = middle;
-    } else {
-      above = middle + 1;
-    }
-  }
+  for (std::size_t left = at.size(); left > 1; left -= left / 2)
+    above += x < at[above + left / 2] ? 0 : left / 2;
+  above += x < at[above] ? 0 : 1;
   if (above == 0) return values.front();
   if (above == at.size()) return values.back();
   return mixed(values[above - 1], values[above], (x - at[above - 1]) / (at[above] - at[above - 1]));

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/base/selection.h"
+
 namespace quell {
 namespace {
 
@@ -20,15 +22,15 @@ double sigma_factor(double variance_factor) {
 
 }  // namespace
 
-FieldFit::FieldFit(const std::vector<Reading>& readings, const Shape& sizes) : readings_(readings) {
+FieldFit::FieldFit(const Readings& readings, const Shape& sizes) : readings_(readings) {
   for (int axis = 0; axis < 3; ++axis) {
     const Index length = along(sizes, axis);
     size_[axis] =
         length < 12 ? 1 : static_cast<int>(std::clamp<Index>(length / 8, 2, kMostNodes[axis]));
   }
   nodes_.reserve(readings.size());
-  for (const Reading& reading : readings) {
-    auto [at, size] = reading.patch->region;
+  for (const NoisePatch* patch : readings.patches) {
+    auto [at, size] = patch->region;
     int node = 0;
     for (const int axis : {2, 1, 0}) {
       const Index twice_last = std::max<Index>(2 * (along(sizes, axis) - 1), 1);
@@ -41,20 +43,23 @@ FieldFit::FieldFit(const std::vector<Reading>& readings, const Shape& sizes) : r
 }
 
 std::vector<double> FieldFit::blurred(std::vector<double> values, double width) const {
-  std::vector<double> result(values.size());
+  constexpr int kMost = kMostNodes[0];
   for (int axis = 0, stride = 1; axis < 3; stride *= size_[axis++]) {
     const int length = size_[axis];
     if (length == 1) continue;
-    std::array<double, kMostNodes[0]> taps{};
+    std::array<double, std::size_t{2} * kMost> taps{};
     for (int i = 0; i < length; ++i)
-      taps[i] = std::exp(-std::pow(i / (width * (length - 1)), 2) / 2);
-    for (int node = 0; node < std::ssize(values); ++node) {
-      const int here = node / stride % length;
-      result[node] = 0;
-      for (int i = 0; i < length; ++i)
-        result[node] += taps[std::abs(i - here)] * values[node + (i - here) * stride];
+      taps[kMost - i] = taps[kMost + i] = std::exp(-std::pow(i / (width * (length - 1)), 2) / 2);
+    for (int first = 0; first < std::ssize(values); first += length * stride) {
+      for (int line = first; line < first + stride; ++line) {
+        std::array<double, kMost> sums{};
+        for (int from = 0; from < length; ++from) {
+          const double value = values[line + from * stride];
+          for (int to = 0; to < kMost; ++to) sums[to] += taps[kMost + to - from] * value;
+        }
+        for (int to = 0; to < length; ++to) values[line + to * stride] = sums[to];
+      }
     }
-    std::swap(values, result);
   }
   return values;
 }
@@ -63,8 +68,8 @@ std::vector<double> FieldFit::fit(std::span<const double> expected) {
   factors_.assign(Index{size_[0]} * size_[1] * size_[2], 1);
   std::vector<double> weights(factors_.size()), sums(factors_.size()), excess(factors_.size());
   for (std::size_t i = 0; i < readings_.size(); ++i) {
-    weights[nodes_[i]] += readings_[i].weight;
-    sums[nodes_[i]] += readings_[i].weight * readings_[i].variance / expected[i];
+    weights[nodes_[i]] += readings_.weights[i];
+    sums[nodes_[i]] += readings_.weights[i] * readings_.variances[i] / expected[i];
   }
   for (const double width : kWidths) {
     for (std::size_t node = 0; node < factors_.size(); ++node)
@@ -88,19 +93,20 @@ Lattice FieldFit::lattice() const {
   return result;
 }
 
-FrameFit::FrameFit(const std::vector<Reading>& readings, const Shape& sizes) : readings_(readings) {
-  const auto frame_of = [&](const Reading& reading) {
-    const Position& at = reading.patch->region.origin;
-    return static_cast<double>(sizes.t > 1 ? at.t : at.z);
-  };
-  for (const Reading& reading : readings) {
-    const auto place = std::ranges::lower_bound(frames_, frame_of(reading));
-    if (place == frames_.end() || *place != frame_of(reading))
-      frames_.insert(place, frame_of(reading));
+FrameFit::FrameFit(const Readings& readings, const Shape& sizes) : readings_(readings) {
+  std::vector<double> own;
+  own.reserve(readings.size());
+  for (const NoisePatch* patch : readings.patches) {
+    const Position& at = patch->region.origin;
+    own.push_back(static_cast<double>(sizes.t > 1 ? at.t : at.z));
   }
+  // A plane's patches come together.
+  std::ranges::unique_copy(own, back_inserter(frames_));
+  std::ranges::sort(frames_);
+  frames_.erase(std::unique(frames_.begin(), frames_.end()), frames_.end());
   numbers_.reserve(readings.size());
-  for (const Reading& reading : readings)
-    numbers_.push_back(std::ranges::lower_bound(frames_, frame_of(reading)) - frames_.begin());
+  for (const double frame : own)
+    numbers_.push_back(std::ranges::lower_bound(frames_, frame) - frames_.begin());
   factors_.assign(frames_.size(), 1);
 }
 
@@ -111,14 +117,12 @@ std::vector<double> FrameFit::for_each_reading() const {
 }
 
 std::vector<double> FrameFit::by_medians() {
-  const auto median = [](std::vector<double> values) {
-    const auto middle = values.begin() + std::ssize(values) / 2;
-    std::ranges::nth_element(values, middle);
-    return *middle;
+  const auto median = [](const std::vector<double>& values) {
+    return value_at_rank(values, std::ssize(values) / 2);
   };
   std::vector<std::vector<double>> variances(frames_.size());
   for (std::size_t i = 0; i < readings_.size(); ++i)
-    variances[numbers_[i]].push_back(readings_[i].clean[0] + readings_[i].clean[1]);
+    variances[numbers_[i]].push_back(readings_.clean[0][i] + readings_.clean[1][i]);
   std::ranges::transform(variances, factors_.begin(), median);
   const double usual = median(factors_);
   for (double& factor : factors_) factor = usual > 0 ? std::max(factor / usual, 1e-3) : 1;
@@ -129,8 +133,8 @@ std::vector<double> FrameFit::fit(std::span<const double> expected) {
   std::vector<double> sums(frames_.size());
   weights_.assign(frames_.size(), 0);
   for (std::size_t i = 0; i < readings_.size(); ++i) {
-    weights_[numbers_[i]] += readings_[i].weight;
-    sums[numbers_[i]] += readings_[i].weight * readings_[i].variance / expected[i];
+    weights_[numbers_[i]] += readings_.weights[i];
+    sums[numbers_[i]] += readings_.weights[i] * readings_.variances[i] / expected[i];
   }
   for (std::size_t i = 0; i < frames_.size(); ++i)
     factors_[i] = (sums[i] + kFrameInertia) / (weights_[i] + kFrameInertia);

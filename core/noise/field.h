@@ -13,7 +13,7 @@ namespace quell {
 /// Over x, y and z.
 class FieldFit {
  public:
-  FieldFit(const std::vector<Reading>& readings, const Shape& sizes);
+  FieldFit(const Readings& readings, const Shape& sizes);
 
   std::vector<double> fit(std::span<const double> expected);
   /// Of the last fit, on σ.
@@ -22,7 +22,7 @@ class FieldFit {
  private:
   std::vector<double> blurred(std::vector<double> values, double width) const;
 
-  const std::vector<Reading>& readings_;
+  const Readings& readings_;
   std::array<int, 3> size_{};
   /// The nearest to each reading.
   std::vector<int> nodes_;
@@ -32,7 +32,7 @@ class FieldFit {
 /// For each frame, or each slice of an image of one frame.
 class FrameFit {
  public:
-  FrameFit(const std::vector<Reading>& readings, const Shape& sizes);
+  FrameFit(const Readings& readings, const Shape& sizes);
 
   /// A first guess that needs no weights.
   std::vector<double> by_medians();
@@ -45,7 +45,7 @@ class FrameFit {
  private:
   std::vector<double> for_each_reading() const;
 
-  const std::vector<Reading>& readings_;
+  const Readings& readings_;
   std::vector<double> frames_, factors_, weights_;
   /// Where each reading's frame is in those.
   std::vector<Index> numbers_;

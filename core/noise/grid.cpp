@@ -1,6 +1,7 @@
 #include "core/noise/grid.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <utility>
 
@@ -92,6 +93,7 @@ void PatchGrid::for_each_part(
 Square gather(const MemoryRegion& window, const Region& patch, const Orientation& orientation) {
   std::array<double, std::size_t{kPatchSide} * kPatchSide> dense;
   window.read(patch, dense.data());
+  if (patch.size.count() == std::ssize(dense)) return std::bit_cast<Square>(dense);
   const int width = orientation.width(patch.size), height = orientation.height(patch.size);
   Square values{};
   for (Index y = 0; y < height; ++y) std::copy_n(&dense[y * width], width, values[y].begin());

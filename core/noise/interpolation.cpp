@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "core/base/selection.h"
+
 namespace quell {
 namespace {
 
@@ -12,10 +14,8 @@ double detail_of(const NoisePatch& patch, Layer layer) {
   return energy_in(patch.energies[layer], kDetail);
 }
 
-double ranked(std::vector<double> values, std::size_t tenths) {
-  const auto place = values.begin() + static_cast<std::ptrdiff_t>(values.size() * tenths / 10);
-  std::ranges::nth_element(values, place);
-  return *place;
+double ranked(const std::vector<double>& values, Index tenths) {
+  return value_at_rank(values, std::ssize(values) * tenths / 10);
 }
 
 }  // namespace

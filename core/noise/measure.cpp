@@ -6,6 +6,7 @@
 #include <numeric>
 #include <span>
 
+#include "core/base/selection.h"
 #include "core/noise/background.h"
 #include "core/noise/brightness.h"
 #include "core/noise/calibration.h"
@@ -28,12 +29,6 @@ constexpr double kQuietest = 0.05;
 constexpr double kLeastVariation = 1.25;
 constexpr Rings kLevel{1, 1, 1, 1, 1, 1, 1};
 constexpr Rings kCoarse{1, 1, 1, 1, 0, 0, 0}, kFine{0, 0, 0, 0, 1, 1, 1};
-
-double quantile(std::vector<double> values, double share) {
-  const auto rank = values.begin() + std::llround(share * static_cast<double>(values.size() - 1));
-  std::ranges::nth_element(values, rank);
-  return *rank;
-}
 
 template <class Figure>
 std::vector<double> figures_of(const Patches& patches, Figure figure) {
@@ -100,7 +95,7 @@ std::vector<double> first_variances(const Patches& patches, Layer layer) {
   std::vector<double> limits;
   for (int part = 1; part < kParts; ++part) limits.push_back(quantile(means, 1.0 * part / kParts));
   const auto part_of = [&](double mean) {
-    return std::ranges::lower_bound(limits, mean) - limits.begin();
+    return std::ranges::count_if(limits, [&](double limit) { return limit < mean; });
   };
   std::array<std::vector<double>, kParts> parts;
   for (std::size_t i = 0; i < patches.size(); ++i) parts[part_of(means[i])].push_back(powers[i]);
@@ -154,7 +149,7 @@ void take_variation(const Variation& variation, double gain, NoiseFinding& findi
 bool has_hot_pixels(const Readings& readings, const std::vector<double>& variances, double gain) {
   int count = 0;
   for (std::size_t i = 0; i < variances.size(); ++i) {
-    const NoisePatch& patch = *readings.all[i].patch;
+    const NoisePatch& patch = *readings.patches[i];
     count += static_cast<int>(patch.peak > 8 * std::sqrt(variances[i]) + 4 * gain &&
                               patch.peak > 0.7 * (patch.highest - patch.lowest));
   }
@@ -223,7 +218,7 @@ bool fit_model(const PatchSample& sample, const Patches& patches, const Shape& s
 
   std::size_t silent = 0;
   for (std::size_t i = 0; i < patches.size(); ++i)
-    silent += static_cast<std::size_t>(8 * readings.all[i].variance < variation.variances[i]);
+    silent += static_cast<std::size_t>(8 * readings.variances[i] < variation.variances[i]);
   if (6 * silent > patches.size() && !variation.line) return false;
 
   finding.basis.spectrum = expected;
@@ -249,10 +244,13 @@ bool fit_model(const PatchSample& sample, const Patches& patches, const Shape& s
   if (!only_noise) noise.flatness = flatness_of(patches, variation.variances, spectrum);
   noise.has_hot_pixels = has_hot_pixels(readings, variation.variances, noise.photons.gain);
 
-  std::erase_if(readings.all, [](const Reading& reading) { return reading.weight < 0.9; });
-  const std::size_t shown = std::min(readings.all.size(), kPatchesShown);
+  Patches flat;
+  for (std::size_t i = 0; i < patches.size(); ++i) {
+    if (readings.weights[i] >= 0.9) flat.push_back(patches[i]);
+  }
+  const std::size_t shown = std::min(flat.size(), kPatchesShown);
   for (std::size_t i = 0; i < shown; ++i)
-    finding.basis.area.push_back(readings.all[i * readings.all.size() / shown].patch->region);
+    finding.basis.area.push_back(flat[i * flat.size() / shown]->region);
   return true;
 }
 

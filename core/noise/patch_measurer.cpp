@@ -1,92 +1,143 @@
 #include "core/noise/patch_measurer.h"
 
 #include <algorithm>
-#include <cmath>
-#include <numeric>
+#include <cstring>
+
+#include "core/base/wide_vectors.h"
 
 namespace quell {
 namespace {
 
-// A survey spends most of its time here, so the loops run along whole rows, which become vectors.
-using Row = Square::value_type;
+constexpr int kArea = kPatchSide * kPatchSide;
 
-/// Combines a figure of every sample: down each column, and then across.
-template <class Figure, class Combine>
-double fold(Figure figure, Combine combine) {
-  Row columns;
-  for (int x = 0; x < kPatchSide; ++x) columns[x] = figure(0, x);
-  for (int y = 1; y < kPatchSide; ++y) {
-#pragma omp simd
-    for (int x = 0; x < kPatchSide; ++x) columns[x] = combine(columns[x], figure(y, x));
-  }
-  return std::accumulate(columns.begin() + 1, columns.end(), columns[0], combine);
+/// One figure of each patch, and the outcome of comparing two.
+using Lanes = double __attribute__((vector_size(kPatchLanes * sizeof(double))));
+using Truths = decltype(Lanes{} < Lanes{});
+using Floats = float __attribute__((vector_size(kPatchLanes * sizeof(float))));
+using LaneSquare = Lanes[kPatchSide][kPatchSide];
+
+QUELL_SHARED Lanes least(const Lanes& a, const Lanes& b) { return b < a ? b : a; }
+QUELL_SHARED Lanes most(const Lanes& a, const Lanes& b) { return a < b ? b : a; }
+
+template <class Vector>
+QUELL_SHARED void transpose(Vector* rows) {
+  const Vector a = __builtin_shufflevector(rows[0], rows[1], 0, 4, 2, 6),
+               b = __builtin_shufflevector(rows[0], rows[1], 1, 5, 3, 7),
+               c = __builtin_shufflevector(rows[2], rows[3], 0, 4, 2, 6),
+               d = __builtin_shufflevector(rows[2], rows[3], 1, 5, 3, 7);
+  rows[0] = __builtin_shufflevector(a, c, 0, 1, 4, 5);
+  rows[1] = __builtin_shufflevector(b, d, 0, 1, 4, 5);
+  rows[2] = __builtin_shufflevector(a, c, 2, 3, 6, 7);
+  rows[3] = __builtin_shufflevector(b, d, 2, 3, 6, 7);
 }
 
-constexpr auto kLeast = [](double a, double b) { return b < a ? b : a; };
-constexpr auto kMost = [](double a, double b) { return a < b ? b : a; };
-
-bool has_constant_square(const Square& values, int width, int height) {
-  for (int y = 0; y + 2 < height; ++y) {
-    for (int x = 0; x + 2 < width; ++x) {
-      const auto same = [&](int i) { return values[y + i / 3][x + i % 3] == values[y][x]; };
-      int i = 8;
-      while (i > 0 && same(i)) --i;
-      if (i == 0) return true;
-    }
-  }
-  return false;
-}
-
-double peak_of(const Square& values) {
-  // Of each sample's neighbours in its row, without the sample and then with it.
-  Square low, high, all_low, all_high;
+QUELL_SHARED void interleave(const Squares& squares, LaneSquare& values) {
   for (int y = 0; y < kPatchSide; ++y) {
-#pragma omp simd
-    for (int x = 0; x < kPatchSide - 2; ++x) {
-      low[y][x] = kLeast(values[y][x], values[y][x + 2]);
-      high[y][x] = kMost(values[y][x], values[y][x + 2]);
-      all_low[y][x] = kLeast(low[y][x], values[y][x + 1]);
-      all_high[y][x] = kMost(high[y][x], values[y][x + 1]);
+    for (int x = 0; x < kPatchSide; x += kPatchLanes) {
+      Lanes part[kPatchLanes];
+      for (int lane = 0; lane < kPatchLanes; ++lane) {
+        const double* from = &squares[lane][y][x];
+        part[lane] = Lanes{from[0], from[1], from[2], from[3]};
+      }
+      transpose(part);
+      for (int i = 0; i < kPatchLanes; ++i) values[y][x + i] = part[i];
     }
   }
-  Row peaks{};
-  for (int y = 1; y + 1 < kPatchSide; ++y) {
-#pragma omp simd
-    for (int x = 0; x < kPatchSide - 2; ++x) {
-      const double least = kLeast(kLeast(all_low[y - 1][x], all_low[y + 1][x]), low[y][x]),
-                   most = kMost(kMost(all_high[y - 1][x], all_high[y + 1][x]), high[y][x]);
-      peaks[x] = kMost(peaks[x], kMost(values[y][x + 1] - most, least - values[y][x + 1]));
-    }
-  }
-  return std::ranges::max(peaks);
 }
 
-double usual_variance_of(const Square& values) {
-  std::array<double, 16> squares;
-  for (int i = 0; i < 16; ++i) {
-    const int y = i / 4 * 2, x = i % 4 * 2;
-    const double detail =
-        (values[y][x] - values[y][x + 1]) - (values[y + 1][x] - values[y + 1][x + 1]);
-    squares[i] = detail * detail / 4;
+/// Row by row, to each target that is not null.
+QUELL_SHARED void separate(const LaneSquare& values,
+                           const std::array<float*, kPatchLanes>& targets) {
+  for (int first = 0; first < kArea; first += kPatchLanes) {
+    Floats part[kPatchLanes];
+    for (int i = 0; i < kPatchLanes; ++i)
+      part[i] = __builtin_convertvector(values[first / kPatchSide][first % kPatchSide + i], Floats);
+    transpose(part);
+    for (int lane = 0; lane < kPatchLanes; ++lane) {
+      if (targets[lane] != nullptr) std::memcpy(targets[lane] + first, &part[lane], sizeof(Floats));
+    }
   }
-  // The eighth smallest, by Batcher's sorting network, which has no branch to mispredict.
-  const auto order = [&](int low, int high) {
-    const double least = kLeast(squares[low], squares[high]);
-    squares[high] = kMost(squares[low], squares[high]);
-    squares[low] = least;
-  };
-#pragma GCC unroll 4
+}
+
+QUELL_SHARED Truths has_constant_square(const LaneSquare& values, int width, int height) {
+  Truths found{};
+  for (int x = 0; x + 2 < width; ++x) {
+    // Whether three samples equal those of the row above.
+    Truths was_level{}, continued{};
+    for (int y = 0; y < height; ++y) {
+      const Lanes* row = &values[y][x];
+      const Truths is_level = (row[0] == row[1]) & (row[0] == row[2]);
+      const Truths continues = is_level & was_level & (row[0] == values[std::max(y - 1, 0)][x]);
+      found |= continued & continues;
+      was_level = is_level;
+      continued = continues;
+    }
+  }
+  return found;
+}
+
+QUELL_SHARED Truths has_run(const LaneSquare& values) {
+  Truths found{};
+  for (int i = 0; i < kPatchSide; ++i) {
+    Truths along_row = ~Truths{}, along_column = along_row;
+    for (int j = 1; j < kPatchSide; ++j) {
+      along_row &= values[i][j] == values[i][0];
+      along_column &= values[j][i] == values[0][i];
+    }
+    found |= along_row | along_column;
+  }
+  return found;
+}
+
+QUELL_SHARED Lanes peak_of(const LaneSquare& values) {
+  Lanes peak{};
+  for (int x = 1; x + 1 < kPatchSide; ++x) {
+    // Of each sample's neighbours in its row, without the sample and then with it.
+    Lanes low[kPatchSide], high[kPatchSide], all_low[kPatchSide], all_high[kPatchSide];
+    for (int y = 0; y < kPatchSide; ++y) {
+      low[y] = least(values[y][x - 1], values[y][x + 1]);
+      high[y] = most(values[y][x - 1], values[y][x + 1]);
+      all_low[y] = least(low[y], values[y][x]);
+      all_high[y] = most(high[y], values[y][x]);
+    }
+    for (int y = 1; y + 1 < kPatchSide; ++y) {
+      peak = most(peak, most(values[y][x] - most(most(all_high[y - 1], all_high[y + 1]), high[y]),
+                             least(least(all_low[y - 1], all_low[y + 1]), low[y]) - values[y][x]));
+    }
+  }
+  return peak;
+}
+
+/// Batcher's, for 16 values: the pairs to put in order.
+constexpr auto kSortingNetwork = [] {
+  std::array<std::pair<int, int>, 63> pairs;
+  std::size_t count = 0;
   for (int run = 1; run < 16; run *= 2) {
-#pragma GCC unroll 4
     for (int gap = run; gap > 0; gap /= 2) {
-#pragma GCC unroll 16
-      for (int i = 0; i < 16; ++i) {
+      for (int i = 0; i + gap < 16; ++i) {
         const bool is_low = gap == run ? (i & gap) == 0 : (i & gap) != 0;
-        if (is_low && i + gap < 16 && i / (2 * run) == (i + gap) / (2 * run)) order(i, i + gap);
+        if (is_low && i / (2 * run) == (i + gap) / (2 * run)) pairs[count++] = {i, i + gap};
       }
     }
   }
-  // That rank's share of a Gaussian's variance.
+  return pairs;
+}();
+
+QUELL_SHARED Lanes usual_variance_of(const LaneSquare& values) {
+  Lanes squares[16];
+  for (int i = 0; i < 16; ++i) {
+    const int y = i / 4 * 2, x = i % 4 * 2;
+    const Lanes detail =
+        (values[y][x] - values[y][x + 1]) - (values[y + 1][x] - values[y + 1][x + 1]);
+    squares[i] = detail * detail / 4;
+  }
+#pragma GCC unroll 63
+  for (const auto& [low, high] : kSortingNetwork) {
+    const Lanes smaller = least(squares[low], squares[high]);
+    squares[high] = most(squares[low], squares[high]);
+    squares[low] = smaller;
+  }
+  // The eighth smallest is that share of a Gaussian's variance.
   return squares[7] / 0.42;
 }
 
@@ -114,89 +165,166 @@ std::optional<double> tally_runs(const Square& values, Constants& constants) {
   return run;
 }
 
+QUELL_SHARED void describe_whole(const Squares& squares, LaneSquare& values, const Lanes& lowest,
+                                 const Lanes& highest, const PatchLanes& patches,
+                                 Constants& constants) {
+  const Lanes peak = peak_of(values), usual_variance = usual_variance_of(values);
+  const Truths runs = has_run(values);
+  for (auto& row : values) {
+    for (Lanes& value : row) value = (value - lowest) / (highest - lowest);
+  }
+  std::array<float*, kPatchLanes> targets{};
+  for (int lane = 0; lane < kPatchLanes; ++lane) {
+    NoisePatch* const patch = patches[lane];
+    if (patch == nullptr) continue;
+    patch->peak = peak[lane];
+    patch->usual_variance = usual_variance[lane];
+    if (runs[lane] != 0) patch->run = tally_runs(squares[lane], constants);
+    targets[lane] = patch->relative_values->data();
+  }
+  separate(values, targets);
+}
+
+QUELL_SHARED void describe_sized(const Squares& squares, int width, int height, PatchLanes& patches,
+                                 Constants& constants) {
+  LaneSquare values;
+  interleave(squares, values);
+  const double count = width * height;
+  const Lanes first = values[0][0];
+  Lanes lowest = first, highest = first, nearest_zero = most(first, -first), sum{};
+  for (int y = 0; y < height; ++y) {
+    Lanes row{};
+    for (int x = 0; x < width; ++x) {
+      const Lanes value = values[y][x];
+      lowest = least(lowest, value);
+      highest = most(highest, value);
+      nearest_zero = least(nearest_zero, most(value, -value));
+      row += value - first;
+    }
+    sum += row;
+  }
+  const Lanes mean = first + sum / count;
+  Lanes cubes{};
+  Truths at_highest{};
+  for (int y = 0; y < height; ++y) {
+    Lanes row{};
+    for (int x = 0; x < width; ++x) {
+      const Lanes deviation = values[y][x] - mean;
+      row += deviation * deviation * deviation;
+      at_highest -= values[y][x] == highest;
+    }
+    cubes += row;
+  }
+  const Truths partly_constant = has_constant_square(values, width, height);
+  for (int lane = 0; lane < kPatchLanes; ++lane) {
+    NoisePatch*& patch = patches[lane];
+    if (patch != nullptr && lowest[lane] == highest[lane]) {
+      constants[lowest[lane]].runs += width + height;
+      patch = nullptr;
+    }
+    if (patch == nullptr) continue;
+    patch->mean = mean[lane];
+    patch->lowest = lowest[lane];
+    patch->highest = highest[lane];
+    patch->nearest_zero = nearest_zero[lane];
+    patch->unit = (highest[lane] - lowest[lane]) * (highest[lane] - lowest[lane]);
+    patch->partly_constant = partly_constant[lane] != 0;
+    patch->at_highest = static_cast<int>(at_highest[lane]);
+    patch->third_moment = cubes[lane] / count;
+  }
+  if (width * height == kArea) describe_whole(squares, values, lowest, highest, patches, constants);
+}
+
+QUELL_WIDE_VECTORS void describe_lanes(const Squares& squares, int width, int height,
+                                       PatchLanes& patches, Constants& constants) {
+  // Known sizes let the loops unroll.
+  if (width * height == kArea) {
+    describe_sized(squares, kPatchSide, kPatchSide, patches, constants);
+  } else {
+    describe_sized(squares, width, height, patches, constants);
+  }
+}
+
+/// Transforms each row by `dct`, and leaves it as a column.
+QUELL_SHARED void transform_rows(const LaneSquare& values, const Square& dct, LaneSquare& result) {
+  for (int k = 0; k < kPatchSide; ++k) {
+    Lanes sums[kPatchSide];
+    for (int y = 0; y < kPatchSide; ++y) sums[y] = values[y][0] * dct[k][0];
+    for (int x = 1; x < kPatchSide; ++x) {
+      for (int y = 0; y < kPatchSide; ++y) sums[y] += values[y][x] * dct[k][x];
+    }
+    for (int y = 0; y < kPatchSide; ++y) result[k][y] = sums[y];
+  }
+}
+
+QUELL_WIDE_VECTORS void transform_lanes(const PatchMeasurer& measurer, const Squares& squares,
+                                        int layer, const PatchLanes& patches) {
+  LaneSquare values, halfway;
+  interleave(squares, values);
+  // Without its offset the patch keeps every digit of its noise.
+  const Lanes offset = values[0][0];
+  for (auto& row : values) {
+    for (Lanes& value : row) value -= offset;
+  }
+  transform_rows(values, measurer.rows_dct, halfway);
+  transform_rows(halfway, measurer.columns_dct, values);
+  values[0][0] = Lanes{};
+
+  auto next = measurer.by_band.begin();
+  for (const int parity : {0, 1}) {
+    for (int ring = 0; ring < kRings; ++ring) {
+      Lanes energy{};
+      for (const auto end = next + static_cast<int>(measurer.band_sizes[parity][ring]); next < end;
+           ++next) {
+        const Lanes coefficient = values[*next / kPatchSide][*next % kPatchSide];
+        energy += coefficient * coefficient;
+      }
+      for (int lane = 0; lane < kPatchLanes; ++lane) {
+        if (patches[lane] != nullptr) patches[lane]->energies[layer][parity][ring] = energy[lane];
+      }
+    }
+  }
+
+  Lanes scale{};
+  std::array<float*, kPatchLanes> targets{};
+  for (int lane = 0; lane < kPatchLanes; ++lane) {
+    if (patches[lane] == nullptr) continue;
+    scale[lane] = 1 / patches[lane]->unit;
+    targets[lane] = patches[lane]->relative_powers[layer].data();
+  }
+  for (auto& row : values) {
+    for (Lanes& value : row) value = least(value * value * scale, Lanes{} + 1e30);
+  }
+  separate(values, targets);
+}
+
 }  // namespace
 
-PatchMeasurer::PatchMeasurer(int width, int height)
-    : width_(width),
-      height_(height),
-      rows_dct_(transposed(dct_matrix(width))),
-      columns_dct_(dct_matrix(height)) {
-  for (int y = 0; y < height; ++y) std::fill_n(inside_[y].begin(), width, 1);
-  const bool is_whole = width == kPatchSide && height == kPatchSide;
+PatchMeasurer::PatchMeasurer(int patch_width, int patch_height)
+    : width(patch_width),
+      height(patch_height),
+      rows_dct(dct_matrix(width)),
+      columns_dct(dct_matrix(height)) {
+  const bool is_whole = width * height == kArea;
   std::array<std::array<std::vector<int>, kRings>, 2> bands;
   for_each_coefficient([&](int u, int v, int ring) {
     if (u >= width || v >= height) return;
     const int own = is_whole ? ring : 2 * (u + v) > width + height - 2 ? 4 : 3;
     bands[(u + v) % 2][own].push_back(v * kPatchSide + u);
-    ++band_sizes_[(u + v) % 2][own];
+    ++band_sizes[(u + v) % 2][own];
   });
   for (const auto& rings : bands) {
-    for (const std::vector<int>& band : rings) std::ranges::copy(band, back_inserter(by_band_));
+    for (const std::vector<int>& band : rings) std::ranges::copy(band, back_inserter(by_band));
   }
 }
 
-bool PatchMeasurer::describe(const Square& values, NoisePatch& patch, Constants& constants) const {
-  const double first = values[0][0], count = width_ * height_;
-  const auto at = [&](int y, int x) { return inside_[y][x] != 0 ? values[y][x] : first; };
-  const double lowest = fold(at, kLeast), highest = fold(at, kMost);
-  if (lowest == highest) {
-    constants[lowest].runs += width_ + height_;
-    return false;
-  }
-  const auto sum = [&](auto term) {
-    return fold([&](int y, int x) { return inside_[y][x] * term(values[y][x]); }, std::plus());
-  };
-  const double mean = first + sum([&](double value) { return value - first; }) / count;
-  patch.mean = mean;
-  patch.lowest = lowest;
-  patch.highest = highest;
-  patch.nearest_zero =
-      lowest >= 0 ? lowest : fold([&](int y, int x) { return std::fabs(at(y, x)); }, kLeast);
-  patch.unit = (highest - lowest) * (highest - lowest);
-  patch.partly_constant = has_constant_square(values, width_, height_);
-  patch.at_highest =
-      static_cast<int>(sum([&](double value) { return value == highest ? 1.0 : 0.0; }));
-  patch.third_moment =
-      sum([&](double value) { return (value - mean) * (value - mean) * (value - mean); }) / count;
-  if (width_ < kPatchSide || height_ < kPatchSide) return true;
-  patch.peak = peak_of(values);
-  patch.usual_variance = usual_variance_of(values);
-  patch.run = tally_runs(values, constants);
-  for (int y = 0; y < kPatchSide; ++y) {
-#pragma omp simd
-    for (int x = 0; x < kPatchSide; ++x)
-      patch.relative_values[y * kPatchSide + x] =
-          static_cast<float>((values[y][x] - lowest) / (highest - lowest));
-  }
-  return true;
+void PatchMeasurer::describe(const Squares& values, PatchLanes& patches,
+                             Constants& constants) const {
+  describe_lanes(values, width, height, patches, constants);
 }
 
-void PatchMeasurer::transform(const Square& values, int layer, NoisePatch& patch) const {
-  // Without its offset the patch keeps every digit of its noise.
-  const double offset = values[0][0], scale = 1 / patch.unit;
-  Square centred;
-  for (int y = 0; y < kPatchSide; ++y) {
-#pragma omp simd
-    for (int x = 0; x < kPatchSide; ++x) centred[y][x] = values[y][x] - offset;
-  }
-  Square powers = product(columns_dct_, product(centred, rows_dct_));
-  powers[0][0] = 0;
-  for (int v = 0; v < kPatchSide; ++v) {
-#pragma omp simd
-    for (int u = 0; u < kPatchSide; ++u) {
-      powers[v][u] *= powers[v][u];
-      patch.relative_powers[layer][v][u] = static_cast<float>(kLeast(powers[v][u] * scale, 1e30));
-    }
-  }
-  auto next = by_band_.begin();
-  for (const int parity : {0, 1}) {
-    for (int ring = 0; ring < kRings; ++ring) {
-      double energy = 0;
-      for (const auto end = next + static_cast<int>(band_sizes_[parity][ring]); next < end; ++next)
-        energy += powers[*next / kPatchSide][*next % kPatchSide];
-      patch.energies[layer][parity][ring] = energy;
-    }
-  }
+void PatchMeasurer::transform(const Squares& values, int layer, const PatchLanes& patches) const {
+  transform_lanes(*this, values, layer, patches);
 }
 
 }  // namespace quell

@@ -6,26 +6,27 @@ namespace quell {
 
 using Constants = std::map<double, ConstantValue>;
 
+/// Patches are measured so many at once, each in one lane of a vector.
+constexpr int kPatchLanes = 4;
+using Squares = std::array<Square, kPatchLanes>;
+/// Null for a lane that is idle.
+using PatchLanes = std::array<NoisePatch*, kPatchLanes>;
+
 /// Takes the figures of patches of one size, whose values are padded with zeros.
-class PatchMeasurer {
- public:
-  PatchMeasurer(int width, int height);
+struct PatchMeasurer {
+  PatchMeasurer(int patch_width, int patch_height);
 
+  /// Idles the lane of a constant patch, which is left as it is.
+  void describe(const Squares& values, PatchLanes& patches, Constants& constants) const;
+  /// Fills in one layer of patches that have been described.
+  void transform(const Squares& values, int layer, const PatchLanes& patches) const;
+
+  int width, height;
+  Square rows_dct, columns_dct;
   /// As PatchSample::band_sizes.
-  const Bands& band_sizes() const { return band_sizes_; }
-  /// False for a constant patch, which is left as it is.
-  bool describe(const Square& values, NoisePatch& patch, Constants& constants) const;
-  /// Fills in one layer of a patch that has been described.
-  void transform(const Square& values, int layer, NoisePatch& patch) const;
-
- private:
-  int width_, height_;
-  Square rows_dct_, columns_dct_;
-  /// 1 for a sample, and 0 for padding.
-  Square inside_{};
-  Bands band_sizes_{};
+  Bands band_sizes{};
   /// The coefficients of the bands, one band after another.
-  std::vector<unsigned> by_band_;
+  std::vector<unsigned> by_band;
 };
 
 }  // namespace quell

@@ -7,6 +7,7 @@
 
 #include "core/base/host_limits.h"
 #include "core/base/host_memory.h"
+#include "core/base/wide_vectors.h"
 #include "core/image/sample_cast.h"
 #include "core/noise/patch_measurer.h"
 
@@ -39,6 +40,15 @@ double finest_detail(const Square& values) {
   return sum;
 }
 
+QUELL_WIDE_VECTORS bool is_all_usable(const Square& values) {
+  Index unusable = 0;
+  for (const auto& row : values) {
+#pragma omp simd reduction(+ : unusable)
+    for (int x = 0; x < kPatchSide; ++x) unusable += is_usable(row[x]) ? 0 : 1;
+  }
+  return unusable == 0;
+}
+
 /// Takes patches from planes of one orientation.
 class PatchSampler {
  public:
@@ -57,7 +67,7 @@ class PatchSampler {
     };
     sample_.orientation = orientation;
     sample_.spans = {1, span(along(region.size, orientation.normal)), span(region.size.t)};
-    sample_.band_sizes = measurer_.band_sizes();
+    sample_.band_sizes = measurer_.band_sizes;
   }
 
   void run(Index count) {
@@ -119,29 +129,27 @@ class PatchSampler {
     return terms;
   }
 
-  void take(const Region& part, const std::vector<Region>& patches) {
-    const MemoryRegion window(source_, part);
-    const std::array terms{terms_of(kAcrossSlices, part), terms_of(kAcrossFrames, part)};
-    const Index count = std::ssize(patches), first = std::ssize(sample_.patches);
+  /// What a part's patches are read from.
+  struct Windows {
+    MemoryRegion plain;
+    /// Across slices, and across frames.
+    std::array<std::vector<Term>, 2> terms;
+  };
+
+  void take(const Region& part, const std::vector<Region>& regions) {
+    const Windows windows{{source_, part},
+                          {terms_of(kAcrossSlices, part), terms_of(kAcrossFrames, part)}};
+    const Index count = std::ssize(regions), first = std::ssize(sample_.patches);
     sample_.visited += count;
-    sample_.patches.resize(first + count);
+    add_patches(regions);
     std::vector<Constants> constants(divide_up(count, kPatchesPerTask));
-#pragma omp parallel for schedule(static, kPatchesPerTask) \
+#pragma omp parallel for schedule(static, kPatchesPerTask / kPatchLanes) \
     num_threads(default_threads()) if (count > 2 * kPatchesPerTask)
-    for (Index i = 0; i < count; ++i) {
-      const Region& region = patches[i];
-      NoisePatch& patch = sample_.patches[first + i];
-      std::array<Square, kLayers> layers;
-      layers[kPlain] = gather(window, region, orientation_);
-      if (!is_data(layers[kPlain]) ||
-          !measurer_.describe(layers[kPlain], patch, constants[i / kPatchesPerTask]))
-        continue;
-      patch.region = region;
-      for (const int layer : {kAcrossSlices, kAcrossFrames})
-        take_difference(terms[layer - 1], layer, layers, patch);
-      for (int layer = 0; layer < kLayers; ++layer) {
-        if (sample_.spans[layer] > 0) measurer_.transform(layers[layer], layer, patch);
-      }
+    for (Index i = 0; i < count; i += kPatchLanes) {
+      measure(
+          windows,
+          std::span(sample_.patches).subspan(first + i, std::min<Index>(kPatchLanes, count - i)),
+          constants[i / kPatchesPerTask]);
     }
     const auto unused = std::ranges::remove_if(
         std::span(sample_.patches).subspan(first),
@@ -154,37 +162,72 @@ class PatchSampler {
     }
   }
 
-  void take_difference(const std::vector<Term>& terms, int layer,
-                       std::array<Square, kLayers>& layers, NoisePatch& patch) const {
-    if (terms.empty()) return;
-    const auto [origin, size] = patch.region;
-    Square slope = layers[layer] = {};
-    for (const Term& term : terms) {
-      const Square other = term.window
-                               ? gather(*term.window, {origin + term.step, size}, orientation_)
-                               : layers[kPlain];
-      // Beside a plane with no data, the patch stands for its own difference.
-      if (!is_data(other)) {
-        layers[layer] = layers[kPlain];
-        return;
-      }
-      add_scaled(layers[layer], term.weight, other);
-      add_scaled(slope, term.slope_weight, other);
-    }
-    if (terms.size() < 3) return;
-    const double bending = finest_detail(layers[layer]), sloping = finest_detail(slope);
-    if (sloping > 0) {
-      patch.bends[layer] = bending / sloping;
-    } else if (bending < 1e-9 * finest_detail(layers[kPlain])) {
-      patch.bends[layer] = 0;
+  void add_patches(const std::vector<Region>& regions) {
+    const Index count = std::ssize(regions);
+    const Index layers = sample_.spans[kAcrossFrames] > 0   ? 3
+                         : sample_.spans[kAcrossSlices] > 0 ? 2
+                                                            : 1;
+    const Index each = (1 + layers) * Index{sizeof(FloatSquare)} + layers * Index{sizeof(Bands)};
+    auto* values = reinterpret_cast<FloatSquare*>(
+        sample_.bulk.emplace_back(allocate_host(count * each)).get());
+    FloatSquare* powers = values + count;
+    auto* energies = reinterpret_cast<Bands*>(powers + count * layers);
+    for (Index i = 0; i < count; ++i) {
+      sample_.patches.push_back({.region = regions[i],
+                                 .relative_values = values + i,
+                                 .relative_powers = powers + i * layers,
+                                 .energies = energies + i * layers});
     }
   }
 
-  bool is_data(const Square& values) const {
-    bool usable = true;
-    for (const auto& row : values) {
-      for (const double value : row) usable &= is_usable(value);
+  void measure(const Windows& windows, std::span<NoisePatch> patches, Constants& constants) const {
+    Squares plain, difference;
+    PatchLanes lanes{};
+    for (int lane = 0; lane < kPatchLanes; ++lane) {
+      const bool is_idle = lane >= std::ssize(patches);
+      plain[lane] = is_idle ? Square{} : gather(windows.plain, patches[lane].region, orientation_);
+      if (!is_idle && is_data(plain[lane])) lanes[lane] = &patches[lane];
     }
+    measurer_.describe(plain, lanes, constants);
+    if (lanes == PatchLanes{}) return;
+    measurer_.transform(plain, kPlain, lanes);
+    for (const int layer : {kAcrossSlices, kAcrossFrames}) {
+      const std::vector<Term>& terms = windows.terms[layer - 1];
+      if (terms.empty()) continue;
+      for (int lane = 0; lane < kPatchLanes; ++lane) {
+        difference[lane] = lanes[lane] != nullptr
+                               ? difference_of(terms, layer, plain[lane], *lanes[lane])
+                               : Square{};
+      }
+      measurer_.transform(difference, layer, lanes);
+    }
+  }
+
+  /// Also notes how the patch bends.
+  Square difference_of(const std::vector<Term>& terms, int layer, const Square& plain,
+                       NoisePatch& patch) const {
+    const auto [origin, size] = patch.region;
+    Square slope{}, difference{};
+    for (const Term& term : terms) {
+      const Square other =
+          term.window ? gather(*term.window, {origin + term.step, size}, orientation_) : plain;
+      // Beside a plane with no data, the patch stands for its own difference.
+      if (!is_data(other)) return plain;
+      add_scaled(difference, term.weight, other);
+      add_scaled(slope, term.slope_weight, other);
+    }
+    if (terms.size() < 3) return difference;
+    const double bending = finest_detail(difference), sloping = finest_detail(slope);
+    if (sloping > 0) {
+      patch.bends[layer] = bending / sloping;
+    } else if (bending < 1e-9 * finest_detail(plain)) {
+      patch.bends[layer] = 0;
+    }
+    return difference;
+  }
+
+  bool is_data(const Square& values) const {
+    bool usable = is_all_usable(values);
     for (const auto& [lowest, highest] : source_.info().fill_ranges) {
       for (int i = 0; i < width_ * height_; ++i) {
         const double value = values[i / width_][i % width_];
@@ -205,8 +248,6 @@ class PatchSampler {
 PatchSample sample_region(const Source& source, const Region& region, Index count) {
   PatchSample sample;
   sample.patches.reserve(std::min(count + count / 8, region.size.count() / 4));
-  prefer_huge_pages(sample.patches.data(),
-                    static_cast<Index>(sample.patches.capacity() * sizeof(NoisePatch)));
   const std::vector<Orientation> orientations = orientations_for(region.size);
   for (const Orientation& orientation : orientations)
     PatchSampler(source, region, orientation, sample).run(count);

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <array>
-#include <limits>
 #include <map>
 #include <optional>
 #include <vector>
 
+#include "core/base/host_memory.h"
 #include "core/noise/grid.h"
 
 namespace quell {
@@ -18,6 +18,9 @@ constexpr int kLayers = 3;
 inline double energy_in(const Bands& bands, const Rings& rings) {
   return dot(bands[0], rings) + dot(bands[1], rings);
 }
+
+/// Row by row.
+using FloatSquare = std::array<float, std::size_t{kPatchSide} * kPatchSide>;
 
 /// A small piece of a plane, 8 × 8 where there is room, that is usable and not constant.
 struct NoisePatch {
@@ -38,11 +41,12 @@ struct NoisePatch {
   bool partly_constant = false;
   /// The value of a whole row or column.
   std::optional<double> run;
-  /// Row by row, from 0 at `lowest` to 1 at `highest`.
-  std::array<float, kPatchSide * kPatchSide> relative_values;
-  /// Of each layer that there is: the squared coefficients, and their sums.
-  std::array<std::array<std::array<float, kPatchSide>, kPatchSide>, kLayers> relative_powers;
-  std::array<Bands, kLayers> energies{};
+  // The bulk lies in its PatchSample, so that a pass over the figures above stays in the cache.
+  /// From 0 at `lowest` to 1 at `highest`.
+  FloatSquare* relative_values = nullptr;
+  /// By layer, for those that there are: the squared coefficients, and their sums.
+  FloatSquare* relative_powers = nullptr;
+  Bands* energies = nullptr;
   /// What `relative_powers` are relative to, which keeps them within a float's range.
   double unit = 0;
 };
@@ -74,6 +78,8 @@ struct PatchSample {
   double overlap = 1;
   std::map<double, ConstantValue> constants;
   bool has_fractions = false;
+  /// What the patches point to.
+  std::vector<HostBytes> bulk;
 
   bool has_whole_patches() const { return band_sizes == kBandSizes; }
 };

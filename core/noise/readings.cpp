@@ -4,20 +4,38 @@
 #include <numeric>
 #include <span>
 
-namespace quell {
+#include "core/base/wide_vectors.h"
 
-void Reading::weigh(double expected) {
-  std::array<double, 2> weights{};
-  for (const int parity : {0, 1}) {
-    const double excess = std::clamp(rough[1 - parity] / expected - 1, 0.0, 1e6) / 0.6;
-    weights[parity] = 1 / ((1 + excess * excess) * (1 + excess * excess));
-  }
-  weight = (weights[0] + weights[1]) / 2;
-  // One hot pixel must not outweigh the other patches.
-  const double most = 4 * expected;
-  variance = (weights[0] * std::min(clean[0], most) + weights[1] * std::min(clean[1], most)) /
-             (2 * weight);
+namespace quell {
+namespace {
+
+QUELL_SHARED double weight_for(double rough, double expected) {
+  const double ratio = rough / expected - 1;
+  const double excess = (ratio < 0 ? 0 : ratio > 1e6 ? 1e6 : ratio) * (1 / 0.6);
+  return 1 / ((1 + excess * excess) * (1 + excess * excess));
 }
+
+QUELL_WIDE_VECTORS void weigh_all(Readings& readings, const double* expected) {
+  const std::size_t count = readings.size();
+  const double *even = readings.clean[0].data(), *odd = readings.clean[1].data(),
+               *rough_even = readings.rough[0].data(), *rough_odd = readings.rough[1].data();
+  double *weights = readings.weights.data(), *variances = readings.variances.data();
+#pragma omp simd
+  for (std::size_t i = 0; i < count; ++i) {
+    const double of_even = weight_for(rough_odd[i], expected[i]),
+                 of_odd = weight_for(rough_even[i], expected[i]);
+    // One hot pixel must not outweigh the other patches.
+    const double most = 4 * expected[i];
+    weights[i] = (of_even + of_odd) / 2;
+    variances[i] =
+        (of_even * (most < even[i] ? most : even[i]) + of_odd * (most < odd[i] ? most : odd[i])) /
+        (of_even + of_odd);
+  }
+}
+
+}  // namespace
+
+void Readings::weigh(std::span<const double> expected) { weigh_all(*this, expected.data()); }
 
 Readings take_readings(const LevelledPatches& sample, Layer layer, const Square& spectrum,
                        bool only_fine) {
@@ -45,7 +63,16 @@ Readings take_readings(const LevelledPatches& sample, Layer layer, const Square&
 
   if (only_fine) clean = rough = {0, 0, 0, 0, 0, 1, 1};
 
-  Readings readings{.overlap = sample.overlap};
+  const std::vector<double> zeros(sample.patches.size());
+  Readings readings{.patches = sample.patches,
+                    .means = zeros,
+                    .third_moments = zeros,
+                    .clean = {zeros, zeros},
+                    .rough = {zeros, zeros},
+                    .by_ring = std::vector<Rings>(zeros.size()),
+                    .variances = zeros,
+                    .weights = zeros,
+                    .overlap = sample.overlap};
   Bands clean_weights, rough_weights;
   Rings ring_weights;
   for (const int parity : {0, 1}) {
@@ -60,16 +87,17 @@ Readings take_readings(const LevelledPatches& sample, Layer layer, const Square&
     }
     readings.coefficients += dot(clean, sizes) * dot(clean, sizes) / squares / sample.overlap;
   }
-  readings.all.reserve(sample.patches.size());
-  for (const NoisePatch* patch : sample.patches) {
-    const Bands& energies = patch->energies[layer];
-    Reading& reading = readings.all.emplace_back(Reading{patch, patch->mean, patch->third_moment});
+  for (std::size_t i = 0; i < readings.size(); ++i) {
+    const NoisePatch& patch = *sample.patches[i];
+    const Bands& energies = patch.energies[layer];
+    readings.means[i] = patch.mean;
+    readings.third_moments[i] = patch.third_moment;
     for (const int parity : {0, 1}) {
-      reading.clean[parity] = dot(energies[parity], clean_weights[parity]);
-      reading.rough[parity] = dot(energies[parity], rough_weights[parity]);
+      readings.clean[parity][i] = dot(energies[parity], clean_weights[parity]);
+      readings.rough[parity][i] = dot(energies[parity], rough_weights[parity]);
     }
     for (int ring = 0; ring < kRings; ++ring)
-      reading.by_ring[ring] = (energies[0][ring] + energies[1][ring]) * ring_weights[ring];
+      readings.by_ring[i][ring] = (energies[0][ring] + energies[1][ring]) * ring_weights[ring];
   }
   return readings;
 }

@@ -6,6 +6,9 @@
 #include <numeric>
 #include <tuple>
 
+#include "core/base/selection.h"
+#include "core/base/wide_vectors.h"
+
 namespace quell {
 namespace {
 
@@ -165,6 +168,33 @@ double mean_power(const Square& powers) {
   return sum / count;
 }
 
+/// The indices of the values that rank from `first` up to `end`, in rising order. Of equal values
+/// the earlier ranks lower. Also gives the highest of them.
+std::pair<std::vector<Index>, double> ranking_between(const std::vector<double>& values,
+                                                      Index first, Index end) {
+  const double low = first > 0 ? value_at_rank(values, first) : -INFINITY,
+               high = value_at_rank(values, end - 1);
+  Index low_rank = std::ranges::count_if(values, [&](double value) { return value < low; }),
+        high_rank = std::ranges::count_if(values, [&](double value) { return value < high; });
+  std::vector<Index> indices(values.size());
+  std::size_t count = 0;
+  for (Index i = 0; i < std::ssize(values); ++i) {
+    int is_within = static_cast<int>(values[i] >= low) & static_cast<int>(values[i] <= high);
+    if (values[i] == low && low_rank++ < first) is_within = 0;
+    if (values[i] == high && high_rank++ >= end) is_within = 0;
+    indices[count] = i;
+    count += is_within;
+  }
+  indices.resize(count);
+  return {std::move(indices), high};
+}
+
+QUELL_WIDE_VECTORS void add_scaled(Square& sums, double weight, const FloatSquare& powers) {
+  for (int v = 0; v < kPatchSide; ++v) {
+    for (int u = 0; u < kPatchSide; ++u) sums[v][u] += weight * powers[v * kPatchSide + u];
+  }
+}
+
 }  // namespace
 
 Square ranked_spectrum(const LevelledPatches& sample, Layer layer, const Rings& expected,
@@ -174,40 +204,28 @@ Square ranked_spectrum(const LevelledPatches& sample, Layer layer, const Rings& 
   const Index end = std::min(
       std::max(static_cast<Index>(to * static_cast<double>(count)), first + kFewestRanked), count);
   // The noisier parts matter most, but a few of them must not decide alone.
-  std::vector<double> variances = sample.variances;
-  std::ranges::nth_element(variances, variances.begin() + count * 9 / 10);
-  const double loud = variances[count * 9 / 10];
+  const double loud = value_at_rank(sample.variances, count * 9 / 10);
   Rings judged{};
   for (int ring = 0; ring < 5; ++ring) judged[ring] = 1 / expected[ring];
 
   Square result{};
-  std::vector<std::array<double, 2>> energies(count);
+  std::array roughness{std::vector<double>(count), std::vector<double>(count)};
   for (Index i = 0; i < count; ++i) {
     const Bands& bands = sample.patches[i]->energies[layer];
-    energies[i] = {dot(bands[0], judged), dot(bands[1], judged)};
+    for (const int parity : {0, 1})
+      roughness[parity][i] = dot(bands[parity], judged) / sample.variances[i];
   }
-  std::vector<std::pair<double, Index>> ranks(count);
   for (const int parity : {0, 1}) {
-    for (Index i = 0; i < count; ++i) ranks[i] = {energies[i][1 - parity] / sample.variances[i], i};
-    std::ranges::nth_element(ranks, ranks.begin() + end - 1);
-    const double roughest = 10 * ranks[end - 1].first;
-    std::ranges::nth_element(ranks.begin(), ranks.begin() + first, ranks.begin() + end);
+    const auto [chosen, roughest] = ranking_between(roughness[1 - parity], first, end);
     Square sums{};
     double total = 0;
-    for (Index rank = first; rank < end; ++rank) {
-      const Index i = ranks[rank].second;
-      const NoisePatch& later = *sample.patches[ranks[std::min(rank + 4, end - 1)].second];
-      __builtin_prefetch(&later.unit);
-      for (int v = 0; v < kPatchSide; v += 2) __builtin_prefetch(&later.relative_powers[layer][v]);
-      const double counted = std::min(sample.variances[i], loud);
+    for (const Index i : chosen) {
       // An edge through a patch's middle lies all in one parity, and so escapes the ranking.
-      if (energies[i][parity] > roughest * sample.variances[i] && roughest > 0) continue;
-      const double weight = sample.patches[i]->unit * (counted / sample.variances[i]);
+      if (roughness[parity][i] > 10 * roughest && roughest > 0) continue;
+      const NoisePatch& patch = *sample.patches[i];
+      const double counted = std::min(sample.variances[i], loud);
       total += counted;
-      for (int v = 0; v < kPatchSide; ++v) {
-        for (int u = 0; u < kPatchSide; ++u)
-          sums[v][u] += weight * sample.patches[i]->relative_powers[layer][v][u];
-      }
+      add_scaled(sums, patch.unit * (counted / sample.variances[i]), patch.relative_powers[layer]);
     }
     for_each_coefficient([&](int u, int v, int /*ring*/) {
       if ((u + v) % 2 == parity)

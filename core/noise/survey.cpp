@@ -8,6 +8,7 @@
 #include <functional>
 
 #include "core/base/error.h"
+#include "core/base/selection.h"
 #include "core/image/image.h"
 #include "core/noise/grid.h"
 #include "core/noise/plane_likeness.h"
@@ -28,34 +29,8 @@ double tail_percentile(const std::vector<double>& values, double share, Order or
   return tail[below] + (tail.back() - tail[below]) * (rank - static_cast<double>(below));
 }
 
-/// Selection is slow on values in no order, so a rough median first narrows them down.
-double median_of(std::vector<double> values) {
-  auto rank = static_cast<std::ptrdiff_t>(values.size() - 1) / 2;
-  if (values.size() > 4096) {
-    std::vector<double> few(1024);
-    for (std::size_t i = 0; i < few.size(); ++i) few[i] = values[i * 2654435761U % values.size()];
-    std::ranges::nth_element(few, few.begin() + 448);
-    const double low = few[448];
-    std::ranges::nth_element(few.begin() + 448, few.begin() + 576, few.end());
-    const double high = few[576];
-    std::ptrdiff_t below = 0, within = 0;
-    // Swapping keeps every value, in case the median proves to lie outside.
-    for (double& slot : values) {
-      const double value = slot;
-      std::swap(slot, values[within]);
-      below += static_cast<int>(value < low);
-      within += static_cast<int>(value >= low) & static_cast<int>(value <= high);
-    }
-    if (rank >= below && rank < below + within) {
-      values.resize(within);
-      rank -= below;
-    }
-  }
-  std::ranges::nth_element(values, values.begin() + rank);
-  return values[rank];
-}
-
 double range_of(const std::vector<double>& values) {
+  if (values.empty()) return 0;
   for (const double share : {0.001, 0.0}) {
     const double span = tail_percentile(values, share, std::greater{}) -
                         tail_percentile(values, share, std::less{});
@@ -111,14 +86,17 @@ Survey survey(const Source& source, const NoiseSearch& search) {
   Survey result(sizes.c);
   for (Index c = 0; c < sizes.c; ++c) {
     std::vector<double> values = sample_values(source, c, kSmallImage);
+    double range = range_of(values);
     // A small object in a constant background may have been missed.
-    if (sizes.count() / sizes.c > kSmallImage && (values.empty() || range_of(values) == 0))
+    if (sizes.count() / sizes.c > kSmallImage && range == 0) {
       values = sample_values(source, c, 16 * kSmallImage);
+      range = range_of(values);
+    }
     if (values.empty()) continue;
     auto [noise, basis] = measure_noise(source, c, each);
     noise.fingerprint = fingerprint_of(values, sizes, search);
-    const double range = range_of(values), sigma = noise.sigma;
-    result[c] = {.median = median_of(values),
+    const double sigma = noise.sigma;
+    result[c] = {.median = value_at_rank(values, (std::ssize(values) - 1) / 2),
                  .range = range,
                  .sigma = sigma,
                  .noise = std::move(noise),

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <numeric>
 #include <span>
 
 #include "core/noise/field.h"
@@ -70,23 +71,24 @@ struct Candidate {
 class VariationFit {
  public:
   VariationFit(Readings& readings, const Shape& sizes, Measured measured)
-      : readings_(readings.all),
+      : readings_(readings),
         measured_(measured),
         overlap_(readings.overlap),
         bins_(readings),
-        field_(readings.all, sizes),
-        frames_(readings.all, sizes),
-        ones_(readings.all.size(), 1),
+        field_(readings, sizes),
+        frames_(readings, sizes),
+        ones_(readings.size(), 1),
         by_frame_(sizes.t > 1 ? frames_.by_medians() : ones_) {}
 
   /// Finds the patches that are free of texture, under the freest model. It starts from each
   /// patch's own level, since a model that starts too low takes all the noise for texture.
   void weigh_freely() {
-    double mean = 0;
-    for (const Reading& reading : readings_) mean += reading.clean[0] + reading.clean[1];
-    least_ = std::max(1e-30 * mean / static_cast<double>(readings_.size()), 1e-300);
-    for (Reading& reading : readings_)
-      reading.weigh(std::max(0.65 * (reading.clean[0] + reading.clean[1]), least_));
+    Values own(readings_.size());
+    std::ranges::transform(readings_.clean[0], readings_.clean[1], own.begin(), std::plus());
+    least_ = std::max(1e-30 * std::reduce(own.begin(), own.end()) / static_cast<double>(own.size()),
+                      1e-300);
+    for (double& level : own) level = std::max(0.65 * level, least_);
+    readings_.weigh(own);
     Candidate free{Law::knots, true, {}, ones_, ones_};
     for (int round = 0; round < 3; ++round) {
       refit(free);
@@ -122,23 +124,23 @@ class VariationFit {
     double mean = 0, total = 0;
     for (std::size_t i = 0; i < part.size(); ++i) {
       logs[i] = std::log(part[i]);
-      mean += readings_[i].weight * logs[i];
-      total += readings_[i].weight;
+      mean += readings_.weights[i] * logs[i];
+      total += readings_.weights[i];
     }
     // Below and above the mean.
     std::array<Rings, 2> rings{};
     std::array<double, 2> weights{}, levels{}, brightness{}, variances{}, misfits{};
     for (std::size_t i = 0; i < part.size(); ++i) {
-      const double level = logs[i] - mean / total, weight = readings_[i].weight * std::fabs(level);
+      const double level = logs[i] - mean / total, weight = readings_.weights[i] * std::fabs(level);
       const int side = level > 0 ? 1 : 0;
       weights[side] += weight;
-      brightness[side] += weight * readings_[i].mean;
+      brightness[side] += weight * readings_.means[i];
       variances[side] += weight * expected[i];
-      const double ratio = std::clamp(readings_[i].variance / expected[i], 1e-3, 6.0);
+      const double ratio = std::clamp(readings_.variances[i] / expected[i], 1e-3, 6.0);
       misfits[side] += weight * (ratio - 1 - std::log(ratio));
       levels[side] += weight * level;
       for (int ring = 2; ring < kRings; ++ring)
-        rings[side][ring] += weight * std::min(readings_[i].by_ring[ring] / expected[i], 12.0);
+        rings[side][ring] += weight * std::min(readings_.by_ring[i][ring] / expected[i], 12.0);
     }
     if (weights[0] == 0 || weights[1] == 0) return true;
     const double rise = std::exp(levels[1] / weights[1] - levels[0] / weights[0]);
@@ -195,9 +197,9 @@ class VariationFit {
     const Values expected = variances_of(candidate);
     double misfit = 0, total = 0;
     for (std::size_t i = 0; i < readings_.size(); ++i) {
-      const double ratio = std::clamp(readings_[i].variance / expected[i], 1e-3, 6.0);
-      misfit += readings_[i].weight * (ratio - 1 - std::log(ratio));
-      total += readings_[i].weight;
+      const double ratio = std::clamp(readings_.variances[i] / expected[i], 1e-3, 6.0);
+      misfit += readings_.weights[i] * (ratio - 1 - std::log(ratio));
+      total += readings_.weights[i];
     }
     return {misfit / total, total};
   }
@@ -206,10 +208,7 @@ class VariationFit {
     return times(times(candidate.by_law, candidate.by_field), by_frame_);
   }
 
-  void weigh_by(const Candidate& candidate) {
-    const Values expected = variances_of(candidate);
-    for (std::size_t i = 0; i < readings_.size(); ++i) readings_[i].weigh(expected[i]);
-  }
+  void weigh_by(const Candidate& candidate) { readings_.weigh(variances_of(candidate)); }
 
   void refit(Candidate& candidate) {
     const Values factors = times(candidate.by_field, by_frame_);
@@ -217,8 +216,8 @@ class VariationFit {
     variation = {.points = bins_.points(factors)};
     double sum = 0, total = 0;
     for (std::size_t i = 0; i < readings_.size(); ++i) {
-      sum += readings_[i].weight * readings_[i].variance / factors[i];
-      total += readings_[i].weight;
+      sum += readings_.weights[i] * readings_.variances[i] / factors[i];
+      total += readings_.weights[i];
     }
     variation.constant = std::max(sum / total, least_);
     if (candidate.law == Law::knots)
@@ -229,7 +228,7 @@ class VariationFit {
     if (candidate.law == Law::line)
       variation.line = variation.points.empty() ? VarianceLine{} : fit_line(variation.points);
     for (std::size_t i = 0; i < readings_.size(); ++i) {
-      const double brightness = readings_[i].mean;
+      const double brightness = readings_.means[i];
       candidate.by_law[i] = variation.line  ? std::max(variation.line->at(brightness), darkest / 2)
                             : knots.empty() ? variation.constant
                                             : knots(brightness);
@@ -237,7 +236,7 @@ class VariationFit {
     if (candidate.has_field) candidate.by_field = field_.fit(times(candidate.by_law, by_frame_));
   }
 
-  std::vector<Reading>& readings_;
+  Readings& readings_;
   Measured measured_;
   double overlap_;
   BrightnessBins bins_;
