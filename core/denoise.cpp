@@ -101,6 +101,7 @@ bool should_stream(const Job& job, DType result, const Backend& backend) {
   if (!frames_fit(plan, backend)) return true;
   const Index bytes =
       plan.region.size.count() * (size_of(job.input->info().dtype) + size_of(result));
+  if (job.memory_limit == 0 && bytes <= kSmallMemory) return false;
   return bytes > budget_for(job, backend, Ranks()).host;
 }
 

@@ -13,6 +13,7 @@
 #include "app/devices.h"
 #include "core/base/host_limits.h"
 #include "core/stream/schedule.h"
+#include "io/base/parallel.h"
 #include "io/jobs/folder_watch.h"
 #include "io/jobs/shared_folder.h"
 
@@ -69,18 +70,14 @@ class BatchRun {
       watch_.emplace(flags.inputs, flags.out_dir,
                      flags.settle.value_or(FolderWatch::kUsualSettleSeconds));
     }
-    device_ = open_device_meanwhile(flags.job, cluster).get();
+    opening_ = open_device_meanwhile(flags.job, cluster);
+    if (cluster != nullptr) device_ = opening_.get();
     if (cluster != nullptr && cluster->on_host > 1) {
       const Budget share =
           budget_for({.memory_limit = settings.job.memory_limit}, *device_.backend, *cluster);
       settings.job.memory_limit = std::min(share.device, share.host);
     }
     batch_.emplace(std::move(settings));
-    if (!device_.fallback_reason.empty() && !device_.gpu_failed) announce(device_.fallback_reason);
-    std::error_code error;
-    fs::create_directories(flags.out_dir, error);
-    if (error) throw Error(fmt::format("Cannot make '{}': {}.", flags.out_dir, error.message()));
-    if (cluster != nullptr) io::require_shared(flags.out_dir, *cluster);
   }
 
   void run() {
@@ -100,6 +97,17 @@ class BatchRun {
     if (!flags_.job.quiet && leads(cluster_)) tell(sentence);
   }
 
+  /// Waits for the device, and finds what cannot be written before any work is spent.
+  void prepare() {
+    if (opening_.valid()) device_ = opening_.get();
+    if (!device_.fallback_reason.empty() && !device_.gpu_failed) announce(device_.fallback_reason);
+    std::error_code error;
+    fs::create_directories(flags_.out_dir, error);
+    if (error) throw Error(fmt::format("Cannot make '{}': {}.", flags_.out_dir, error.message()));
+    if (cluster_ != nullptr) io::require_shared(flags_.out_dir, *cluster_);
+    create_report();
+  }
+
   /// Null without the flag.
   std::unique_ptr<AtomicFile> create_report() {
     return flags_.job.report.empty() || !leads(cluster_) ? nullptr
@@ -116,16 +124,19 @@ class BatchRun {
   void take_listed() {
     const BatchList list = list_batch(flags_.inputs, flags_.out_dir, flags_.each, stop_);
     add(list);
-    // A trial, so that no work is spent before a wrong name is found.
-    create_report();
-    if (cluster_ != nullptr) require_same(list, *cluster_);
     const Index count = std::ssize(list.items);
     const int threads = flags_.job.threads > 0 ? flags_.job.threads : default_threads();
     const bool may_share = cluster_ == nullptr && flags_.job.given.memory_limit == 0 && threads > 1;
+    std::vector<char> are_small(count);
+    if (may_share)
+      io::parallel_for(count,
+                       [&](Index i) { are_small[i] = batch_->is_small(list.items[i]) ? 1 : 0; });
+    prepare();
+    if (cluster_ != nullptr) require_same(list, *cluster_);
     for (Index i = 0; i < count;) {
       Index end = i;
-      while (may_share && end < count && batch_->is_small(list.items[end])) ++end;
-      if (end - i >= threads && may_share) {
+      while (end < count && are_small[end] != 0) ++end;
+      if (end - i >= threads) {
         take_side_by_side(list.items, std::exchange(i, end), end, threads);
         continue;
       }
@@ -194,7 +205,7 @@ class BatchRun {
   }
 
   void take_arrivals() {
-    create_report();
+    prepare();
     announce(fmt::format("Watching {}; Ctrl+C ends it.", quoted_list(flags_.inputs)));
     std::map<fs::path, std::size_t> places;
     while (true) {
@@ -257,6 +268,7 @@ class BatchRun {
   Cluster* cluster_;
   std::stop_token stop_;
   std::optional<FolderWatch> watch_;
+  std::future<OpenedBackend> opening_;
   OpenedBackend device_;
   std::optional<Batch> batch_;
   std::vector<BatchOutcome> outcomes_;

@@ -85,10 +85,9 @@ Report run_streamed(const Job& job, const Destination& destination, const WriteP
   }
 }
 
-}  // namespace
-
-Report denoise_to_file(const Job& given, Destination destination, Backend& backend,
-                       const Control& control, const FileListener& listener) {
+/// The destination has been checked.
+Report run_to_file(const Job& given, Destination destination, Backend& backend,
+                   const Control& control, const FileListener& listener) {
   std::vector<std::string> messages;
   const auto tell = [&](const std::string& message) {
     if (message.empty()) return;
@@ -109,7 +108,7 @@ Report denoise_to_file(const Job& given, Destination destination, Backend& backe
   const Job job = surveyed(chosen ? chosen->applied_to(given) : given);
   tell(avoid_rounding(destination, info,
                       [&] { return harm_of_rounding(job, backend, control.stop); }));
-  const WritePlan plan = check_destination(destination, info);
+  const WritePlan plan = plan_result(destination, info);
   std::ranges::for_each(plan.notes, tell);
   const auto tables = leads(control) ? std::optional(GradientTables(destination)) : std::nullopt;
   std::error_code ignored;
@@ -128,6 +127,14 @@ Report denoise_to_file(const Job& given, Destination destination, Backend& backe
   return report;
 }
 
+}  // namespace
+
+Report denoise_to_file(const Job& job, Destination destination, Backend& backend,
+                       const Control& control, const FileListener& listener) {
+  check_destination(destination, job.input->info());
+  return run_to_file(job, std::move(destination), backend, control, listener);
+}
+
 Report denoise_file(OpenedJob& opened, Destination destination,
                     const std::function<OpenedBackend()>& device, const Control& control,
                     const FileListener& listener, bool in_batch) {
@@ -142,7 +149,7 @@ Report denoise_file(OpenedJob& opened, Destination destination,
   const double surveying = watch.seconds() - reading;
   const OpenedBackend solver = device();
   if (solver.gpu_failed && listener.on_message) listener.on_message(solver.fallback_reason);
-  Report report = denoise_to_file(job, std::move(destination), *solver.backend, control, listener);
+  Report report = run_to_file(job, std::move(destination), *solver.backend, control, listener);
   if (solver.gpu_failed) report.messages.push_back(solver.fallback_reason);
   report.seconds.read += reading;
   report.seconds.solve += surveying;

@@ -192,16 +192,18 @@ const Source* OpenedJob::keep(OpenedImage opened) {
 
 void OpenedJob::preload(const std::stop_token& stop, const std::function<void(double)>& progress) {
   if (!loaded_.empty()) return;
-  Index room = available_host_memory() / 16;
-  if (job_.memory_limit > 0) room = std::min({room, job_.memory_limit / 16, kSmallMemory / 2});
+  const auto fits = [&](Index bytes) {
+    if (job_.memory_limit > 0 && bytes > std::min(job_.memory_limit / 16, kSmallMemory / 2))
+      return false;
+    return bytes <= kSmallMemory / 16 || bytes <= available_host_memory() / 16;
+  };
   const auto preload_one = [&](const Source*& source) {
     const ImageInfo& info = source->info();
     // A large plain file is read as it is needed, beside the solve.
     const FileDetails& details = dynamic_cast<const ImageFile&>(*source).details();
-    const Index most = details.compressed || details.scattered_planes
-                           ? room
-                           : std::min(room, kLargestPlainPreload);
-    if (info.sizes.count() > most / size_of(info.dtype)) return;
+    const Index bytes = info.sizes.count() * size_of(info.dtype);
+    const bool is_plain = !details.compressed && !details.scattered_planes;
+    if ((is_plain && bytes > kLargestPlainPreload) || !fits(bytes)) return;
     copy_image(*source, loaded_.emplace_back(info), stop, progress);
     source = &loaded_.back();
   };
