@@ -7,6 +7,7 @@
 #include "cpu/filters.h"
 #include "cpu/march.h"
 #include "cpu/parallel.h"
+#include "cpu/split_rows.h"
 
 namespace quell::cpu {
 namespace {
@@ -155,16 +156,12 @@ class CpuExecutor final : public Executor {
       scratch_ = allocate_host(share * machine_.threads * Index{sizeof(float)});
       scratch_share_ = share;
     }
-    const March march{footprint,
-                      pass,
-                      tiling,
-                      grid,
-                      fields,
-                      links_,
-                      levels,
-                      kernels_,
-                      instructions_.copy,
-                      layout_.bytes() > kStreamingBytes ? instructions_.stream : instructions_.copy,
+    const RowCopies& copies = splits_rows(footprint) ? instructions_.split : instructions_.whole;
+    const March march{footprint,   pass,
+                      tiling,      grid,
+                      fields,      links_,
+                      levels,      kernels_,
+                      copies.load, layout_.bytes() > kStreamingBytes ? copies.stream : copies.store,
                       stop_};
     parallel_for(
         tiling.tiles_per_frame() * grid_.frames, machine_.threads, [&](Index tile, int thread) {

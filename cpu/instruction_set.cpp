@@ -2,6 +2,7 @@
 #include "core/image/sample_cast.h"
 #include "cpu/kernels.h"
 #include "cpu/simd.h"
+#include "cpu/split_rows.h"
 
 namespace quell::cpu::QUELL_ISA {
 
@@ -20,16 +21,46 @@ constexpr Kernels (*kMethods[])(const stencil::Variant&){
 };
 
 template <bool Streams>
+QUELL_SHARED void put(V values, float* to) {
+  if constexpr (Streams) {
+    values.stream(to);
+  } else {
+    values.store(to);
+  }
+}
+
+template <bool Streams>
 void copy_rows(const RowCopy& copy) {
-  const auto [from, to, from_pitch, to_pitch, width, rows] = copy;
+  const auto [from, to, from_pitch, to_pitch, width, rows, first] = copy;
   for (int row = 0; row < rows; ++row) {
+    for (int x = 0; x < width; x += V::kLanes)
+      put<Streams>(V::load(from + row * from_pitch + first + x), to + row * to_pitch + x);
+  }
+}
+
+void split_rows(const RowCopy& copy) {
+  const auto [from, to, from_pitch, to_pitch, width, rows, first] = copy;
+  for (int row = 0; row < rows; ++row) {
+    for (int x = 0; x < width; x += 2 * V::kLanes) {
+      const float* values = from + row * from_pitch + first + x;
+      const V low = V::load(values), high = V::load(values + V::kLanes);
+      float* even = to + row * to_pitch + x / 2;
+      V::shuffled<[](int i) { return 2 * i; }>(low, high).store(even);
+      V::shuffled<[](int i) { return 2 * i + 1; }>(low, high).store(even + to_pitch / 2);
+    }
+  }
+}
+
+template <bool Streams>
+void join_rows(const RowCopy& copy) {
+  const auto [from, to, from_pitch, to_pitch, width, rows, first] = copy;
+  for (int row = 0; row < rows; ++row) {
+    const float *leading = from + row * from_pitch + split_place(first, from_pitch),
+                *trailing = from + row * from_pitch + split_place(first + 1, from_pitch);
     for (int x = 0; x < width; x += V::kLanes) {
-      const V values = V::load(from + row * from_pitch + x);
-      if constexpr (Streams) {
-        values.stream(to + row * to_pitch + x);
-      } else {
-        values.store(to + row * to_pitch + x);
-      }
+      put<Streams>(V::shuffled<[](int i) { return i / 2 + i % 2 * V::kLanes; }>(
+                       V::load(leading + x / 2), V::load(trailing + x / 2)),
+                   to + row * to_pitch + x);
     }
   }
 }
@@ -65,7 +96,12 @@ Index encode(const float* values, const Scaling& scaling, std::byte* samples, DT
 
 }  // namespace
 
-constinit const InstructionSet kInstructionSet{QUELL_ISA_NAME,  kMethods, copy_rows<false>,
-                                               copy_rows<true>, decode,   encode};
+constinit const InstructionSet kInstructionSet{
+    .name = QUELL_ISA_NAME,
+    .methods = kMethods,
+    .whole = {copy_rows<false>, copy_rows<false>, copy_rows<true>},
+    .split = {split_rows, join_rows<false>, join_rows<true>},
+    .decode = decode,
+    .encode = encode};
 
 }  // namespace quell::cpu::QUELL_ISA

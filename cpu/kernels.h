@@ -21,12 +21,12 @@ struct Links {
   Links from(int first) const { return {ahead + first, behind + first}; }
 };
 
-/// One stage on some rows of one plane of a tile.
+/// One stage, or several fused ones, on some rows of a tile. The plane is the first stage's.
 struct PlaneTask {
   float* scratch = nullptr;
-  /// Within `scratch`: the plane of each of the stage's taps, then of each of its writes.
+  /// Within `scratch`: stage by stage, the plane of each tap and then of each write.
   const int* planes = nullptr;
-  int first_row = 0, end_row = 0;
+  stencil::Span rows;
   int pitch = 0, width = 0;
   /// All but the image's first and last, and the weight of each axis away from the border.
   stencil::Span inner_columns;
@@ -54,6 +54,8 @@ struct RowsTask {
 
 struct Kernels {
   void (*stages[stencil::kMostStages])(const PlaneTask&){};
+  /// Fused stages, by the first of them, for planes clear of the border.
+  void (*inner_stages[stencil::kMostStages])(const PlaneTask&){};
   void (*sweeps[stencil::kFirstStageSweep + stencil::kMostStages])(const RowsTask&){};
   stencil::Tally<double> (*measure)(const RowsTask&) = nullptr;
 };
@@ -64,15 +66,24 @@ struct RowCopy {
   float* to = nullptr;
   Index from_pitch = 0, to_pitch = 0;
   int width = 0, rows = 0;
+  /// The column of `from` that it starts at.
+  int first = 0;
+};
+
+/// Between a field and a tile's scratch planes.
+struct RowCopies {
+  void (*load)(const RowCopy&) = nullptr;
+  void (*store)(const RowCopy&) = nullptr;
+  /// Stores past the caches.
+  void (*stream)(const RowCopy&) = nullptr;
 };
 
 struct InstructionSet {
   std::string_view name;
   /// In the order of the method table.
   Kernels (*const* methods)(const stencil::Variant&) = nullptr;
-  void (*copy)(const RowCopy&) = nullptr;
-  /// Copies past the caches.
-  void (*stream)(const RowCopy&) = nullptr;
+  /// For whole scratch rows, and for split ones.
+  RowCopies whole, split;
   /// Returns how many samples were unusable.
   Index (*decode)(const std::byte* samples, DType dtype, const Scaling& scaling, float* values,
                   Index count) = nullptr;

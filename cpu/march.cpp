@@ -3,6 +3,10 @@
 #include <xmmintrin.h>
 
 #include <algorithm>
+#include <limits>
+
+#include "cpu/fusion.h"
+#include "cpu/split_rows.h"
 
 namespace quell::cpu {
 namespace {
@@ -51,10 +55,11 @@ class TileMarch {
       number /= march.tiling.counts[axis];
     }
     frame_start_ = number * grid_.frame_stride();
-    width_ = round_up(loaded_[0].length(), kWidestVector);
+    width_ = round_up(loaded_[0].length(), runs_in_row(march.footprint) * kWidestVector);
     lead_ = grid_.weight[1] > 0 ? march.tiling.pitch : 0;
     plan_loads();
     plan_stages();
+    plan_loops();
     plan_stores();
     plan_prefetches();
   }
@@ -67,10 +72,7 @@ class TileMarch {
       if (loaded_[2].holds(z)) load(z);
       const float* upcoming =
           march_.fields.constants + offset_in_field(loaded_, std::min(z + 1, loaded_[2].end - 1));
-      for (Stage& stage : stages_) {
-        stage.task.upcoming = upcoming;
-        if (stage.planes.holds(z - stage.lag)) compute(stage, z - stage.lag);
-      }
+      for (const Loop& loop : loops_) compute(loop, z, upcoming);
       store(z);
       cursors_.step(march_.tiling.plane);
     }
@@ -86,7 +88,11 @@ class TileMarch {
   struct Stage {
     int number, cursor, lag;
     Span planes;
-    PlaneTask task;
+  };
+
+  /// Fused stages, and the steps at which all of them are on planes clear of the border.
+  struct Loop {
+    Span stages, inner_steps;
   };
 
   int length(int axis) const { return axis == 0 ? grid_.pitch : grid_.size[axis]; }
@@ -115,33 +121,59 @@ class TileMarch {
     }
   }
 
+  /// Laid out as a scratch row is.
+  Links links_along_x() {
+    const Links own = march_.links[0].from(loaded_[0].first);
+    if (!splits_rows(march_.footprint)) return own;
+    const Index pitch = march_.tiling.pitch;
+    split_links_.resize(2 * pitch);
+    for (int x = 0; x < width_; ++x) {
+      split_links_[split_place(x, pitch)] = own.ahead[x];
+      split_links_[pitch + split_place(x, pitch)] = own.behind[x];
+    }
+    return {split_links_.data(), &split_links_[pitch]};
+  }
+
   void plan_stages() {
+    const Links along_x = links_along_x();
     const Span inner_columns{loaded_[0].first == 0 ? 1 : 0,
                              std::min(width_, grid_.size[0] - 1 - loaded_[0].first)};
     for (int number = 0; number < wavefront_.operation_count; ++number) {
       const Wavefront::Operation& operation = wavefront_.operations[number];
       const stencil::StageFootprint& stage = march_.footprint.stages[operation.stage];
       const Span rows = widened(operation.margin, 1);
-      stages_.push_back({operation.stage,
-                         cursors_.count(),
-                         operation.lag,
-                         widened(operation.margin, 2),
-                         {.scratch = scratch_,
-                          .first_row = rows.first - loaded_[1].first,
-                          .end_row = rows.end - loaded_[1].first,
-                          .pitch = march_.tiling.pitch,
-                          .width = width_,
-                          .inner_columns = inner_columns,
-                          .weights = std::to_array(grid_.weight),
-                          .links = {march_.links[0].from(loaded_[0].first),
-                                    march_.links[1].from(loaded_[1].first)},
-                          .records_previous = march_.fields.previous != nullptr &&
-                                              operation.level == march_.pass.depth - 1,
-                          .coefficients = &march_.levels[operation.level]}});
+      stages_.push_back(
+          {operation.stage, cursors_.count(), operation.lag, widened(operation.margin, 2)});
+      tasks_.push_back({.scratch = scratch_,
+                        .rows = {rows.first - loaded_[1].first, rows.end - loaded_[1].first},
+                        .pitch = march_.tiling.pitch,
+                        .width = width_,
+                        .inner_columns = inner_columns,
+                        .weights = std::to_array(grid_.weight),
+                        .links = {along_x, march_.links[1].from(loaded_[1].first)},
+                        .records_previous = march_.fields.previous != nullptr &&
+                                            operation.level == march_.pass.depth - 1,
+                        .coefficients = &march_.levels[operation.level]});
       for (int i = 0; i < stage.tap_count; ++i)
         follow(operation.source[stage.taps[i].field], operation.lag - stage.taps[i].dz);
       for (int i = 0; i < stage.write_count; ++i)
         follow(operation.target[stage.writes[i].field], operation.lag);
+    }
+  }
+
+  void plan_loops() {
+    for (int first = 0; first < std::ssize(stages_); first = loops_.back().stages.end) {
+      Loop loop{{first, first + fused_with(march_.footprint, stages_[first].number).length()},
+                {0, std::numeric_limits<int>::max()}};
+      Span& rows = tasks_[first].rows;
+      for (int i = first; i < loop.stages.end; ++i) {
+        const auto& [number, cursor, lag, planes] = stages_[i];
+        loop.inner_steps = {
+            std::max(loop.inner_steps.first, std::max(planes.first, 1) + lag),
+            std::min(loop.inner_steps.end, std::min(planes.end, grid_.size[2] - 1) + lag)};
+        rows = {std::min(rows.first, tasks_[i].rows.first), std::max(rows.end, tasks_[i].rows.end)};
+      }
+      loops_.push_back(loop);
     }
   }
 
@@ -169,14 +201,15 @@ class TileMarch {
       }
     }
     int rows = 0;
-    for (const Stage& stage : stages_) rows += stage.task.end_row - stage.task.first_row;
+    for (const Loop& loop : loops_) rows += tasks_[loop.stages.first].rows.length();
     const int per_row = divide_up(static_cast<int>(lines_.size()), rows);
     lines_.resize(Index{per_row} * rows, lines_.back());
     const Index* next = lines_.data();
-    for (Stage& stage : stages_) {
-      stage.task.lines = next;
-      stage.task.lines_per_row = per_row;
-      next += per_row * (stage.task.end_row - stage.task.first_row);
+    for (const Loop& loop : loops_) {
+      PlaneTask& task = tasks_[loop.stages.first];
+      task.lines = next;
+      task.lines_per_row = per_row;
+      next += Index{per_row} * task.rows.length();
     }
   }
 
@@ -192,11 +225,24 @@ class TileMarch {
     }
   }
 
-  void compute(Stage& stage, int z) const {
-    PlaneTask& task = stage.task;
-    task.planes = cursors_.from(stage.cursor);
-    task.links[2] = march_.links[2].from(z);
-    task.parity = grid_.parity + loaded_[0].first + loaded_[1].first + z;
+  void compute(const Loop& loop, int step, const float* upcoming) {
+    const auto [first, end] = loop.stages;
+    const bool is_inner = loop.inner_steps.holds(step);
+    tasks_[first].upcoming = upcoming;
+    for (int i = first; i < (is_inner ? first + 1 : end); ++i) {
+      const Stage& stage = stages_[i];
+      const int z = step - stage.lag;
+      if (!is_inner && !stage.planes.holds(z)) continue;
+      PlaneTask& task = tasks_[i];
+      task.planes = cursors_.from(stage.cursor);
+      task.links[2] = march_.links[2].from(z);
+      task.parity = grid_.parity + loaded_[0].first + loaded_[1].first + z;
+      if (!is_inner) compute_alone(stage, task, z);
+    }
+    if (is_inner) march_.kernels.inner_stages[stages_[first].number](tasks_[first]);
+  }
+
+  void compute_alone(const Stage& stage, PlaneTask task, int z) const {
     int planes[2 * stencil::kMostFields + 8];
     if (z == 0 || z == grid_.size[2] - 1) {
       // The slot of a plane beyond the image holds some other plane.
@@ -209,17 +255,16 @@ class TileMarch {
       task.planes = planes;
     }
     march_.kernels.stages[stage.number](task);
-    task.planes = nullptr;
   }
 
   void store(int step) const {
-    const int inset = (kept_[1].first - loaded_[1].first) * march_.tiling.pitch + kept_[0].first -
-                      loaded_[0].first;
+    const int inset = (kept_[1].first - loaded_[1].first) * march_.tiling.pitch;
     for (const Copy& copy : stores_) {
       if (!kept_[2].holds(step - copy.lag)) continue;
       march_.store({scratch_ + *cursors_.from(copy.cursor) + inset,
                     copy.field + offset_in_field(kept_, step - copy.lag), march_.tiling.pitch,
-                    grid_.pitch, kept_[0].length(), kept_[1].length()});
+                    grid_.pitch, kept_[0].length(), kept_[1].length(),
+                    kept_[0].first - loaded_[0].first});
     }
   }
 
@@ -233,8 +278,12 @@ class TileMarch {
   int width_ = 0, lead_ = 0;
   Cursors cursors_;
   std::vector<Copy> loads_, stores_;
+  /// For each operation.
   std::vector<Stage> stages_;
+  std::vector<PlaneTask> tasks_;
+  std::vector<Loop> loops_;
   std::vector<Index> lines_;
+  std::vector<float> split_links_;
 };
 
 }  // namespace

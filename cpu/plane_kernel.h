@@ -1,110 +1,156 @@
 #pragma once
 
+#include "cpu/fusion.h"
 #include "cpu/kernels.h"
 #include "cpu/simd.h"
+#include "cpu/split_rows.h"
+
+#define QUELL_INLINED __attribute__((always_inline))
 
 namespace quell::cpu {
 
-/// 0 and 1 in turn.
-inline constexpr float kParities[kWidestVector + 1]{0, 1, 0, 1, 0, 1, 0, 1, 0,
-                                                    1, 0, 1, 0, 1, 0, 1, 0};
-
 /// One vector of voxels in a tile's scratch planes. Clear of the border, `Weight` is a plain float.
-template <int Axes, class Arch, class Weight>
+template <class Scheme, class Arch, class Weight>
 struct PlaneAt {
   using V = Vec<Arch>;
-  static constexpr int kAxes = Axes;
+  static constexpr int kAxes = Scheme::kAxes;
+  static constexpr bool kIsSplit = splits_rows(stencil::kFootprint<Scheme>);
 
   /// By field, and by dz + 1.
   const float* const (&sources)[stencil::kMostFields][3];
   V (&results)[stencil::kMostFields];
-  Index index, pitch;
+  /// Where it lies in a plane and, in a split row, where the voxels one column on do.
+  Index own, next, pitch;
   std::array<Weight, 3> ahead, behind;
-  V parities;
+  bool is_odd;
 
   QUELL_SHARED V operator()(int field, const stencil::Offset& along_axes = {}) const {
-    const stencil::Offset offset = stencil::on_grid<Axes>(along_axes);
-    return V::load(sources[field][offset.along[2] + 1] + offset.along[1] * pitch + offset.along[0] +
-                   index);
+    const stencil::Offset offset = stencil::on_grid<kAxes>(along_axes);
+    const int dx = offset.along[0];
+    const float* row = sources[field][offset.along[2] + 1] + offset.along[1] * pitch;
+    if (!kIsSplit || dx == 0) return V::load(row + dx + own);
+    return V::load(row + std::min(dx, 0) + next);
   }
   QUELL_SHARED void set(int field, V value) const { results[field] = value; }
-  QUELL_SHARED Weight weight_ahead(int axis) const { return ahead[stencil::grid_axis<Axes>(axis)]; }
-  QUELL_SHARED Weight weight_behind(int axis) const {
-    return behind[stencil::grid_axis<Axes>(axis)];
+  QUELL_SHARED Weight weight_ahead(int axis) const {
+    return ahead[stencil::grid_axis<kAxes>(axis)];
   }
-  QUELL_SHARED V parity() const { return parities; }
+  QUELL_SHARED Weight weight_behind(int axis) const {
+    return behind[stencil::grid_axis<kAxes>(axis)];
+  }
+  QUELL_SHARED float parity() const { return is_odd ? 1 : 0; }
 };
 
-/// The whole vectors of an image's row whose links all have their axis's own weight.
-template <int Lanes>
-QUELL_SHARED stencil::Span inner_vectors(const PlaneTask& task) {
+/// The whole steps along an image's row whose links all have their axis's own weight.
+template <int Step>
+QUELL_SHARED stencil::Span inner_steps(const PlaneTask& task) {
   // A shorter run does not repay setting up a second loop.
   constexpr int kFewest = 6;
-  const stencil::Span inner{round_up(task.inner_columns.first, Lanes),
-                            task.inner_columns.end / Lanes * Lanes};
-  const bool is_inner_row = *task.links[2].ahead > 0 && *task.links[2].behind > 0;
-  return is_inner_row && inner.length() >= kFewest * Lanes ? inner : stencil::Span{};
+  const stencil::Span inner{round_up(task.inner_columns.first, Step),
+                            task.inner_columns.end / Step * Step};
+  return inner.length() >= kFewest * Step ? inner : stencil::Span{};
 }
 
-template <class Scheme, int Stage, class Arch>
-[[gnu::flatten]] void run_plane(const PlaneTask& given) {
+/// The stages from `First` up to `End`, each on its own plane. `IsInner` says that all those planes
+/// are clear of the border.
+template <class Scheme, int First, int End, bool IsInner, class Arch>
+[[gnu::flatten]] void run_planes(const PlaneTask& task) {
   using namespace stencil;
   using V = Vec<Arch>;
-  static constexpr StageFootprint kStage = kFootprint<Scheme>.stages[Stage];
+  static constexpr PlaneList kList(kFootprint<Scheme>, {First, End});
   constexpr int kPrevious = Scheme::kCounts.previous > 0 ? Scheme::kCounts.stored() - 1 : -1;
+  constexpr int kRuns = runs_in_row(kFootprint<Scheme>);
 
   // Local copies, which no store through a vector can alias.
-  const PlaneTask task = given;
   const auto k = task.coefficients->as<typename Scheme::Coefficients>();
-  const float* sources[kMostFields][3];
-  float* targets[kStage.write_count];
-  for_constants<kStage.tap_count>([&]<int I>(Constant<I>) {
-    sources[kStage.taps[I].field][kStage.taps[I].dz + 1] = task.scratch + task.planes[I];
-  });
-  for_constants<kStage.write_count>(
-      [&](int i) { targets[i] = task.scratch + task.planes[kStage.tap_count + i]; });
-  const V z_ahead = *task.links[2].ahead, z_behind = *task.links[2].behind;
+  float* planes[kList.count];
+  for_constants<kList.count>([&](int i) { planes[i] = task.scratch + task.planes[i]; });
+  const Index pitch = task.pitch, width = task.width;
+  const Links along_x = task.links[0];
+  const bool records_previous = task.records_previous;
 
-  const auto update = [&]<class Weight>(Index index, const std::array<Weight, 3>& ahead,
-                                        const std::array<Weight, 3>& behind, V parities) {
-    V results[kMostFields];
-    StageOf<Scheme, Stage>::apply(
-        PlaneAt<Scheme::kAxes, Arch, Weight>{sources, results, index, task.pitch, ahead, behind,
-                                             parities},
-        k);
-    for_constants<kStage.write_count>([&]<int I>(Constant<I>) {
-      constexpr int kField = kStage.writes[I].field;
-      if (kField != kPrevious || task.records_previous) results[kField].store(targets[I] + index);
+  const auto update = [&]<class Weight>(Index own, Index next, int parity,
+                                        const std::array<Weight, 3>& ahead,
+                                        const std::array<Weight, 3>& behind) QUELL_INLINED {
+    for_constants<End - First>([&]<int Later>(Constant<Later>) QUELL_INLINED {
+      constexpr int kNumber = First + Later, kStart = kList.starts[kNumber];
+      static constexpr StageFootprint kStage = kFootprint<Scheme>.stages[kNumber];
+      const float* sources[kMostFields][3];
+      for_constants<kStage.tap_count>([&]<int I>(Constant<I>) {
+        sources[kStage.taps[I].field][kStage.taps[I].dz + 1] = planes[kList.firsts[kStart + I]];
+      });
+      V results[kMostFields];
+      const bool is_odd = (parity + kList.lags[kNumber]) % 2 == 1;
+      StageOf<Scheme, kNumber>::apply(
+          PlaneAt<Scheme, Arch, Weight>{sources, results, own, next, pitch, ahead, behind, is_odd},
+          k);
+      for_constants<kStage.write_count>([&]<int I>(Constant<I>) {
+        constexpr int kField = kStage.writes[I].field;
+        if (kField != kPrevious || records_previous)
+          results[kField].store(planes[kList.firsts[kStart + kStage.tap_count + I]] + own);
+      });
     });
   };
 
-  const Span rows = Scheme::kAxes == 3 ? Span{task.first_row, task.end_row} : Span{0, 1};
+  const Span rows = Scheme::kAxes == 3 ? task.rows : Span{0, 1};
   const Index* line = task.lines;
   for (int row = rows.first; row < rows.end; ++row) {
     for (int i = 0; i < task.lines_per_row; ++i) __builtin_prefetch(task.upcoming + *line++, 0, 2);
-    const V y_ahead = task.links[1].ahead[row], y_behind = task.links[1].behind[row];
-    const V parities = V::load(kParities + ((task.parity + row) & 1));
-    const auto update_any = [&](Index first, Index end) {
-      for (Index x = first; x < end; x += V::kLanes) {
-        update(Index{row} * task.pitch + x,
-               std::array{V::load(task.links[0].ahead + x), y_ahead, z_ahead},
-               std::array{V::load(task.links[0].behind + x), y_behind, z_behind}, parities);
+    // Calls `visit(own, next, parity)`, with places in the row, for each vector of the columns.
+    const auto for_each_vector = [&](Index first, Index end, auto visit) QUELL_INLINED {
+      if constexpr (kRuns == 1) {
+        for (Index x = first; x < end; x += V::kLanes) visit(x, 0, 0);
+      } else {
+        const int red = (task.parity + row) & 1;
+        const Index reds = split_place(red, pitch), blacks = split_place(1 - red, pitch),
+                    after_reds = split_place(red + 1, pitch),
+                    after_blacks = split_place(2 - red, pitch);
+        for (Index i = first / 2; i < end / 2; i += V::kLanes) {
+          visit(reds + i, after_reds + i, 0);
+          visit(blacks + i, after_blacks + i, 1);
+        }
       }
     };
-
-    // With plain weights, what follows from them alone leaves the loop, and testing them here lets
-    // the compiler drop the border's rules. A volume's tiles are too narrow to gain by this.
+    const auto update_columns = [&](Index first, Index end, V y_ahead, V y_behind, V z_ahead,
+                                    V z_behind) QUELL_INLINED {
+      for_each_vector(first, end, [&](Index own, Index next, int parity) QUELL_INLINED {
+        update(row * pitch + own, row * pitch + next, parity,
+               std::array{V::load(along_x.ahead + own), y_ahead, z_ahead},
+               std::array{V::load(along_x.behind + own), y_behind, z_behind});
+      });
+    };
+    const float y_ahead = task.links[1].ahead[row], y_behind = task.links[1].behind[row];
     Span inner;
-    if constexpr (Scheme::kAxes == 2) {
-      if (task.weights[0] > 0 && task.weights[2] > 0) {
-        inner = inner_vectors<V::kLanes>(task);
-        for (Index x = inner.first; x < inner.end; x += V::kLanes)
-          update(x, task.weights, task.weights, parities);
-        if (inner.first > 0) update_any(0, V::kLanes);
+    if constexpr (IsInner && Scheme::kAxes == 2) {
+      // With plain weights, what follows from them alone leaves the loop, and testing them here
+      // lets the compiler drop the border's rules. A weight of 1 is not applied at all.
+      const auto update_inner = [&](std::array<float, 3> weights) QUELL_INLINED {
+        inner = inner_steps<kRuns * V::kLanes>(task);
+        for_each_vector(inner.first, inner.end,
+                        [&](Index own, Index next, int parity)
+                            QUELL_INLINED { update(own, next, parity, weights, weights); });
+      };
+      const float x_weight = task.weights[0], z_weight = task.weights[2];
+      if (x_weight == 1 && z_weight == 1) {
+        update_inner({1, 0, 1});
+      } else if (x_weight > 0 && z_weight > 0) {
+        update_inner({x_weight, 0, z_weight});
+      }
+    } else if constexpr (IsInner) {
+      // A volume's tiles are too narrow to gain by setting the border's columns apart.
+      if (y_ahead == 1 && y_behind == 1 && task.weights[2] == 1) {
+        update_columns(0, width, 1, 1, 1, 1);
+        continue;
       }
     }
-    update_any(inner.end, task.width);
+#pragma GCC unroll 1
+    for (int side = inner.first > 0 ? 0 : 1; side < 2; ++side) {
+      update_columns(side == 0 ? 0 : inner.end, side == 0 ? inner.first : width, y_ahead, y_behind,
+                     *task.links[2].ahead, *task.links[2].behind);
+    }
   }
 }
 
 }  // namespace quell::cpu
+
+#undef QUELL_INLINED

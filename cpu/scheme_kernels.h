@@ -14,7 +14,10 @@ Kernels kernels_of() {
   kernels.measure = run_measure<Scheme, Arch>;
   for_constants<kStageCount<Scheme>>([&]<int Stage>(Constant<Stage>) {
     if constexpr (Marches<Scheme>) {
-      kernels.stages[Stage] = run_plane<Scheme, Stage, Arch>;
+      constexpr Span kFused = fused_with(kFootprint<Scheme>, Stage);
+      kernels.stages[Stage] = run_planes<Scheme, Stage, Stage + 1, false, Arch>;
+      if constexpr (kFused.first == Stage)
+        kernels.inner_stages[Stage] = run_planes<Scheme, Stage, kFused.end, true, Arch>;
     } else {
       kernels.sweeps[kFirstStageSweep + Stage] = run_sweep<Scheme, StageOf<Scheme, Stage>, Arch>;
     }

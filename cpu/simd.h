@@ -3,6 +3,7 @@
 #include <immintrin.h>
 
 #include <cstring>
+#include <utility>
 #include <xsimd/xsimd.hpp>
 
 #include "core/base/portable.h"
@@ -14,6 +15,7 @@ template <class Arch>
 struct Vec {
   using Batch = xsimd::batch<float, Arch>;
   using Mask = xsimd::batch_bool<float, Arch>;
+  using Register = typename Batch::register_type;
   static constexpr int kLanes = Batch::size;
   static constexpr bool kIs512 = sizeof(Batch) == 64, kIs256 = sizeof(Batch) == 32;
 
@@ -45,7 +47,21 @@ struct Vec {
     return Vec(Batch::load_unaligned(values));
   }
 
-  QUELL_SHARED Vec operator-() const { return Vec(-lanes); }
+  /// Lane i of the result is lane `Pick(i)` of `a` followed by `b`.
+  template <auto Pick>
+  QUELL_SHARED static Vec shuffled(Vec a, Vec b) {
+    return [&]<int... I>(std::integer_sequence<int, I...>) {
+      return Vec(Batch(__builtin_shufflevector(Register(a.lanes), Register(b.lanes), Pick(I)...)));
+    }(std::make_integer_sequence<int, kLanes>{});
+  }
+
+  /// Whether the compiler can tell that it holds `value`. A known vector's lanes are all alike.
+  QUELL_SHARED bool is_known_as(float value) const {
+    const float first = Register(lanes)[0];
+    return __builtin_constant_p(first) != 0 && first == value;
+  }
+
+  QUELL_SHARED Vec operator-() const { return Vec(Batch(-Register(lanes))); }
   QUELL_SHARED friend Vec operator+(Vec a, Vec b) { return Vec(a.lanes + b.lanes); }
   QUELL_SHARED friend Vec operator-(Vec a, Vec b) { return Vec(a.lanes - b.lanes); }
   QUELL_SHARED friend Vec operator*(Vec a, Vec b) { return Vec(a.lanes * b.lanes); }
@@ -62,8 +78,11 @@ struct Vec {
   QUELL_SHARED friend Vec exp(Vec a) { return Vec(xsimd::exp(a.lanes)); }
   QUELL_SHARED friend Vec log1p(Vec a) { return Vec(xsimd::log1p(a.lanes)); }
 
-  /// xsimd 8 does not fuse this for AVX-512.
   QUELL_SHARED friend Vec fma(Vec a, Vec b, Vec c) {
+    // The compiler drops a factor of 1 from a product, but not from the intrinsic.
+    if (a.is_known_as(1)) return c + b;
+    if (a.is_known_as(-1)) return c - b;
+    // xsimd 8 does not fuse this for AVX-512.
     if constexpr (kIs512) {
       return Vec(Batch(_mm512_fmadd_ps(a.lanes, b.lanes, c.lanes)));
     } else {

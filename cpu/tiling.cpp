@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "cpu/kernels.h"
+#include "cpu/split_rows.h"
 
 namespace quell::cpu {
 namespace {
@@ -28,11 +29,13 @@ Tiling assess(Tiling tiling, const stencil::Footprint& footprint, const Pass& pa
   for (int axis = 0; axis < 3; ++axis)
     tiling.counts[axis] =
         divide_up(axis == 2 ? grid.planes.length() : grid.size[axis], tiling.kept[axis]);
-  const int width = round_up(covered(wavefront.halo, 0), kWidestVector),
+  const int runs = runs_in_row(footprint);
+  const int width = round_up(covered(wavefront.halo, 0), runs * kWidestVector),
             rows = covered(wavefront.halo, 1);
-  // Reads beyond a row or plane land in a spare vector or row.
-  tiling.pitch = width + kWidestVector;
-  tiling.plane = tiling.pitch * (grid.weight[1] > 0 ? rows + 2 : 1);
+  // Reads beyond a run or plane land in a spare vector or row.
+  tiling.pitch = width + runs * kWidestVector;
+  // With an odd number of vectors, the planes that a loop reads fall in different sets of a cache.
+  tiling.plane = (tiling.pitch * (grid.weight[1] > 0 ? rows + 2 : 1)) | kWidestVector;
 
   double stages = 0;
   for (int number = 0; number < wavefront.operation_count; ++number) {
@@ -69,7 +72,7 @@ Tiling best_tiling(const stencil::Footprint& footprint, const Pass& pass, const 
   Tiling best{.cost = INFINITY};
   const int planes = grid.planes.length();
   // With longer rows, those that a stage hands to the next would leave the first cache.
-  for (const int columns : {32, 64, 128, 192, 256, 384, 512, 768}) {
+  for (const int columns : {32, 64, 128, 192, 256, 384, 512, 768, 1024}) {
     for (const int rows : {8, 12, 16, 24, 32, 48, 64, 96}) {
       Tiling tiling{
           .kept = {even_share(grid.pitch, columns, kWidestVector), even_share(grid.size[1], rows)}};

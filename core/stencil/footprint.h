@@ -40,6 +40,7 @@ struct StageFootprint {
   int read_count = 0, tap_count = 0, write_count = 0;
   /// How many planes ahead it reads.
   int lookahead = 0;
+  bool reads_parity = false;
 };
 
 struct Footprint {
@@ -119,7 +120,10 @@ struct Tracer {
   }
   constexpr V weight_ahead(int /*axis*/) const { return {}; }
   constexpr V weight_behind(int /*axis*/) const { return {}; }
-  constexpr V parity() const { return {}; }
+  constexpr V parity() const {
+    stage.reads_parity = true;
+    return {};
+  }
   constexpr V centre(int /*channel*/) const { return {}; }
 };
 

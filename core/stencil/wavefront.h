@@ -41,8 +41,6 @@ struct Wavefront {
     int field = 0;
     /// -1 for the load.
     int operation = -1;
-    /// The version of the same field before it; -1 for the first.
-    int replaces = -1;
     int lag = 0;
     /// For how many steps after it is made a plane is still read; -1 if never.
     int lifetime = -1;
@@ -112,7 +110,7 @@ struct Wavefront {
     }
     for (int i = 0; i < stage.write_count; ++i) {
       const int field = stage.writes[i].field;
-      operation.target[field] = latest[field] = add({field, operation_count, latest[field], lag});
+      operation.target[field] = latest[field] = add({field, operation_count, lag});
     }
     ++operation_count;
   }

@@ -20,6 +20,25 @@ TEST(Cpu, ThreadsAndTilesChangeNoBit) {
   }
 }
 
+TEST(Cpu, RowsThatAreSplitByColourChangeNoBit) {
+  // Passes of each depth give tiles whose margins begin on either colour.
+  for (const Shape& sizes : {Shape{.y = 40, .x = 1333}, Shape{.z = 13, .y = 21, .x = 150}}) {
+    const Image input = noisy_image(sizes);
+    for (const std::string& instructions : cpu::instruction_sets()) {
+      Recipe recipe{"sb-tv"};
+      recipe.set("iterations", 7.0);
+      const Solved alone =
+          solve(*cpu::make_backend({.threads = 1, .instructions = instructions}), input, recipe);
+      const auto tiled =
+          cpu::make_backend({.threads = 5, .instructions = instructions, .cache_bytes = 40'000});
+      for (recipe.check_every = 1; recipe.check_every <= 4; ++recipe.check_every) {
+        EXPECT_EQ(largest_difference(alone.values, solve(*tiled, input, recipe).values), 0)
+            << instructions << ", " << label_of(recipe, sizes) << ", " << recipe.check_every;
+      }
+    }
+  }
+}
+
 constexpr Index kStripWidth = 23;
 
 /// Solves a strip that is too narrow for any loop but the border's, and compares all of it that the
@@ -42,10 +61,10 @@ void expect_strip_to_match(Backend& backend, const Image& input, const Recipe& r
 TEST(Cpu, TheLoopsForInnerVoxelsChangeNoBit) {
   for (const std::string& instructions : cpu::instruction_sets()) {
     const auto backend = cpu::make_backend({.threads = 1, .instructions = instructions});
-    for (const Index width : {127, 128, 129, 130}) {
+    for (const Index width : {127, 128, 129, 130, 255, 256, 257, 258}) {
       const Image input = noisy_image({.y = 12, .x = width});
       for (Recipe recipe : every_scheme(2)) {
-        recipe.spacing = {1.5, 1, 1};
+        recipe.spacing = {width % 2 == 0 ? 1.5 : 1, 1, 1};
         if (recipe.method == "nltv") {
           recipe.set("search-radius", 1.0);
           recipe.set("patch-radius", static_cast<double>(1 + width % 3));
