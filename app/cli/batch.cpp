@@ -12,6 +12,7 @@
 #include "app/cli/job_setup.h"
 #include "app/devices.h"
 #include "core/base/host_limits.h"
+#include "core/base/host_memory.h"
 #include "core/stream/schedule.h"
 #include "io/base/parallel.h"
 #include "io/jobs/folder_watch.h"
@@ -154,6 +155,7 @@ class BatchRun {
       BatchOutcome outcome;
       std::vector<std::string> lines;
     };
+    keep_freed_memory();
     std::vector<std::promise<Taken>> promises(end - first);
     std::atomic<Index> next = first;
     const OpenedBackend one_core = built_in_devices()->open("cpu", 1);

@@ -1,6 +1,7 @@
 #include "core/base/host_memory.h"
 
 #include <fmt/format.h>
+#include <malloc.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -22,6 +23,11 @@ void prefer_huge_pages(void* memory, Index bytes) {
   auto room = static_cast<std::size_t>(bytes);
   if (std::align(kHugePage, kHugePage, memory, room) != nullptr)
     madvise(memory, room, MADV_HUGEPAGE);
+}
+
+void keep_freed_memory() {
+  mallopt(M_MMAP_THRESHOLD, kSmallMemory / 2);
+  mallopt(M_TRIM_THRESHOLD, kSmallMemory);
 }
 
 HostBytes allocate_host(Index bytes) {

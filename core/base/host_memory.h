@@ -26,6 +26,10 @@ HostBytes allocate_host(Index bytes);
 /// For fresh memory that is about to be filled: faulting in small pages takes longer than that.
 void prefer_huge_pages(void* memory, Index bytes);
 
+/// For a process whose threads each run many small jobs. Memory that one frees stays for its next,
+/// since mapping it anew holds up all the others.
+void keep_freed_memory();
+
 /// What this process can still take, given the machine, its cgroups and its own limits.
 Index available_host_memory();
 

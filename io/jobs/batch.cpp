@@ -36,6 +36,16 @@ std::vector<FileState> files_behind(const FilesRead& input) {
   }
 }
 
+void require_input_spared(const fs::path& input, const fs::path& output) {
+  std::error_code ignored;
+  if (fs::equivalent(is_pattern(input) ? fs::absolute(input).parent_path() : input, output,
+                     ignored)) {
+    throw Worded<Error>(
+        {fmt::format("The result of '{}' would replace it; choose another ", input.string()),
+         Flag{"out-dir"}, "."});
+  }
+}
+
 std::string_view describe(Match found) {
   switch (found) {
     case Match::changed_since:
@@ -114,7 +124,6 @@ void Batch::find_all_files() {
 }
 
 void Batch::require_others_spared(const fs::path& output) {
-  if (!is_finished(output)) return;
   find_all_files();
   for (const FileState& file : files_at(output)) {
     if (const auto reader = reader_of_.find(file.id); reader != reader_of_.end())
@@ -129,14 +138,7 @@ std::unique_ptr<AtomicFile> Batch::create_report(const fs::path& path) {
 }
 
 void Batch::require_own_output(const BatchItem& item, const fs::path& output) {
-  std::error_code ignored;
   const fs::path& input = item.input;
-  if (fs::equivalent(is_pattern(input) ? fs::absolute(input).parent_path() : input, output,
-                     ignored)) {
-    throw Worded<Error>(
-        {fmt::format("The result of '{}' would replace it; choose another ", input.string()),
-         Flag{"out-dir"}, "."});
-  }
   const fs::path& first = input_of_.emplace(key_of(output), input).first->second;
   if (key_of(first) != key_of(input)) {
     throw Error(fmt::format("'{}' is left out, since '{}' is already the result of '{}'.",
@@ -179,10 +181,12 @@ void Batch::choose_for_all(Backend& backend, const Control& control, const FileL
 
 void Batch::attempt(const BatchItem& item, BatchOutcome& outcome, const OpenedBackend& device,
                     const Control& control, const FileListener& listener) {
-  std::unique_lock lock(mutex_);
-  add({&item, 1});
+  // The folder of results is slow to answer while others write to it, so it is asked unlocked.
   const fs::path& output = outcome.output = output_for(item);
   const fs::path key = key_of(output);
+  require_input_spared(item.input, output);
+  std::unique_lock lock(mutex_);
+  add({&item, 1});
   require_own_output(item, output);
   remove_results_of_slices(item, output);
   if (settings_.chooses_once) choose_for_all(*device.backend, control, listener);
@@ -192,7 +196,9 @@ void Batch::attempt(const BatchItem& item, BatchOutcome& outcome, const OpenedBa
   OpenedJob opened(item.input, job);
   Destination destination = opened.destination(output);
   bool& overwrite = destination.options.overwrite;
-  if (!overwrite && is_finished(output)) {
+  std::error_code found_by_the_check;
+  const bool is_there = fs::exists(output, found_by_the_check);
+  if (!overwrite && is_there && is_finished(output)) {
     const Match found = match(output, opened, control.stop);
     if (found == Match::same) {
       outcome.status = Status::skipped;
@@ -208,14 +214,14 @@ void Batch::attempt(const BatchItem& item, BatchOutcome& outcome, const OpenedBa
   }
   const std::string stamp = stamp_of(opened.inputs());
   lock.lock();
-  require_others_spared(output);
+  if (is_there && is_finished(output)) require_others_spared(output);
+  destination.is_surely_writable = !is_there && written_to_.contains(key.parent_path());
   if (const auto begun = unfinished_.find(key); begun != unfinished_.end()) {
     destination.resume = begun->second == stamp;
     overwrite = true;
   }
   lock.unlock();
 
-  std::error_code found_by_the_check;
   fs::create_directories(resolve_destination(output).parent_path(), found_by_the_check);
   Control noting = control;
   noting.on_plan = [&](const StreamPlan& plan) {
@@ -232,6 +238,7 @@ void Batch::attempt(const BatchItem& item, BatchOutcome& outcome, const OpenedBa
   outcome.status = Status::done;
   unfinished_.erase(key);
   made_.insert(key);
+  written_to_.insert(key.parent_path());
 }
 
 bool Batch::is_small(const BatchItem& item) const {

@@ -85,6 +85,8 @@ class Batch {
   std::size_t opened_ = 0;
   /// The place in `inputs_`, by FileState::id.
   std::map<decltype(FileState::id), std::size_t> reader_of_;
+  /// The folders that have taken a result.
+  std::set<std::filesystem::path> written_to_;
   // These are keyed by output.
   std::map<std::filesystem::path, std::filesystem::path> input_of_;
   std::set<std::filesystem::path> made_;

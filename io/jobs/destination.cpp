@@ -112,6 +112,7 @@ WritePlan plan_result(const Destination& destination, const ImageInfo& info) {
 
 WritePlan check_destination(const Destination& destination, const ImageInfo& info) {
   WritePlan plan = plan_result(destination, info);
+  if (destination.is_surely_writable) return plan;
   const AtomicFile trial(destination.path, destination.options.overwrite, kind_of(plan),
                          permissions_of(destination));
   naming("write", destination.path, [&] {

@@ -21,6 +21,8 @@ struct Destination {
   /// The image is not the input's own, as with a residual or added noise. So it never replaces the
   /// input, and its run cannot be resumed.
   bool is_derived = false;
+  /// Nothing is there, and its folder has just taken another file. So no trial is made.
+  bool is_surely_writable = false;
 };
 
 /// Where a streamed run works until its file is whole: "scan.tif.partial" beside "scan.tif".
