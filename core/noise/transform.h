@@ -33,6 +33,14 @@ QUELL_SHARED double if_usable(double value, double changed) {
   return is_usable(value) ? changed : value;
 }
 
+/// Evens out noise that is `factor` times the usual, and the way back.
+QUELL_SHARED double without_factor(double value, double centre, double factor) {
+  return if_usable(value, centre + (value - centre) / factor);
+}
+QUELL_SHARED double with_factor(double value, double centre, double factor) {
+  return if_usable(value, centre + (value - centre) * factor);
+}
+
 struct Transform {
   enum class Kind { none, poisson, tabulated, rician };
 

@@ -61,10 +61,8 @@ void TreatedSource::even_out(const NoisyPart& part, Rows& rows, bool by_place) c
   if (!by_place || !plan_.varies_by_place(c)) return;
   const std::vector<double> factors = part.factors(rows.region);
   const double centre = treatment.stabiliser.forward(treatment.noise.centre);
-  for (std::size_t i = 0; i < factors.size(); ++i) {
-    const double value = rows.values[i], even = centre + (value - centre) / factors[i];
-    rows.values[i] = if_usable(value, even);
-  }
+  for (std::size_t i = 0; i < factors.size(); ++i)
+    rows.values[i] = without_factor(rows.values[i], centre, factors[i]);
 }
 
 void TreatedSource::untreat(const NoisyPart& part, const Region& band,
@@ -74,10 +72,8 @@ void TreatedSource::untreat(const NoisyPart& part, const Region& band,
   if (!plan_.for_filter && plan_.varies_by_place(c)) {
     const std::vector<double> factors = part.factors(band);
     const double centre = treatment.stabiliser.forward(treatment.noise.centre);
-    for (std::size_t i = 0; i < factors.size(); ++i) {
-      const double uneven = centre + (values[i] - centre) * factors[i];
-      values[i] = if_usable(values[i], uneven);
-    }
+    for (std::size_t i = 0; i < factors.size(); ++i)
+      values[i] = with_factor(values[i], centre, factors[i]);
   }
   treatment.stabiliser.inverse(values);
 }

@@ -178,7 +178,7 @@ class NoiseRow {
   QUELL_SHARED double evened(Index x, Index y, RowFactors& factors) const {
     const double value = model_.transform.forward(call_.input[index(x, y)]);
     if (!model_.by_place) return value;
-    return if_usable(value, model_.centre + (value - model_.centre) / factor(x, y, factors));
+    return without_factor(value, model_.centre, factor(x, y, factors));
   }
 
   QUELL_SHARED double filled(Index x) const {
@@ -192,10 +192,8 @@ class NoiseRow {
   QUELL_SHARED double untreated(Index i, RowFactors& factors) const {
     // Adding 0 drops the sign of a zero, as reading a stored value does.
     double value = call_.even[row_ * call_.part.size.x + i] + 0.0;
-    if (model_.by_place) {
-      const double own = factor(call_.part.origin.x + i, y_, factors);
-      value = if_usable(value, model_.centre + (value - model_.centre) * own);
-    }
+    if (model_.by_place)
+      value = with_factor(value, model_.centre, factor(call_.part.origin.x + i, y_, factors));
     return model_.transform.inverse(value);
   }
 

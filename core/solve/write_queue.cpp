@@ -30,13 +30,23 @@ WriteQueue::Buffer WriteQueue::take_buffer(Index size) {
     if (allocated_ + size <= capacity_ || tasks_.empty()) break;
   }
   allocated_ += size;
-  return {allocate_host(size), size};
+  return {.size = size};
+}
+
+std::byte* WriteQueue::Buffer::in_host_memory() {
+  if (!on_host) on_host = allocate_host(size);
+  return on_host.get();
+}
+
+DeviceBuffer& WriteQueue::Buffer::in_memory_of(Backend& device) {
+  if (!on_device) on_device = device.make_buffer(size);
+  return *on_device;
 }
 
 void WriteQueue::send(Sink& sink, const Region& region,
                       const std::function<void(std::byte*)>& fill) {
   Buffer buffer = take_buffer(region.size.count() * size_of(sink.info().dtype));
-  std::byte* const samples = buffer.bytes.get();
+  std::byte* const samples = buffer.in_host_memory();
   fill(samples);
   post({[&sink, region, samples] { sink.write(region, samples); }, std::move(buffer)});
 }
@@ -45,11 +55,10 @@ void WriteQueue::send_from(Backend& device, Sink& sink, const Region& region,
                            const std::function<void(std::byte*)>& fill) {
   const Index bytes = region.size.count() * size_of(sink.info().dtype);
   Buffer buffer = take_buffer(bytes);
-  if (!buffer.on_device) buffer.on_device = device.make_buffer(buffer.size);
-  fill(buffer.on_device->bytes());
-  auto fetch_and_write = [&sink, region, bytes, from = buffer.on_device.get(),
-                          samples = buffer.bytes.get()] {
-    from->download(samples, bytes);
+  DeviceBuffer& filled = buffer.in_memory_of(device);
+  fill(filled.bytes());
+  auto fetch_and_write = [&sink, &filled, region, bytes, samples = buffer.in_host_memory()] {
+    filled.download(samples, bytes);
     sink.write(region, samples);
   };
   post({std::move(fetch_and_write), std::move(buffer)});
@@ -58,8 +67,7 @@ void WriteQueue::send_from(Backend& device, Sink& sink, const Region& region,
 void WriteQueue::send_on(Backend& device, Index bytes, const std::function<void(std::byte*)>& fill,
                          std::function<void(std::byte*)> take) {
   Buffer buffer = take_buffer(bytes);
-  if (!buffer.on_device) buffer.on_device = device.make_buffer(buffer.size);
-  std::byte* const samples = buffer.on_device->bytes();
+  std::byte* const samples = buffer.in_memory_of(device).bytes();
   fill(samples);
   post({[take = std::move(take), samples] { take(samples); }, std::move(buffer)});
 }
@@ -67,7 +75,7 @@ void WriteQueue::send_on(Backend& device, Index bytes, const std::function<void(
 void WriteQueue::post(Task task) {
   if (capacity_ == 0) {
     task.action();
-    if (task.buffer.bytes) spare_.push_back(std::move(task.buffer));
+    if (task.buffer.size > 0) spare_.push_back(std::move(task.buffer));
     return;
   }
   const std::scoped_lock lock(mutex_);
@@ -97,7 +105,7 @@ void WriteQueue::work() {
     }
     lock.lock();
     failure_ = failure;
-    if (task.buffer.bytes) spare_.push_back(std::move(task.buffer));
+    if (task.buffer.size > 0) spare_.push_back(std::move(task.buffer));
     tasks_.pop_front();
     changed_.notify_all();
   }

@@ -36,10 +36,14 @@ class WriteQueue {
   void drain();
 
  private:
+  /// Each side is allocated when it is first used.
   struct Buffer {
-    HostBytes bytes;
     Index size = 0;
+    HostBytes on_host;
     std::unique_ptr<DeviceBuffer> on_device;
+
+    std::byte* in_host_memory();
+    DeviceBuffer& in_memory_of(Backend& device);
   };
   struct Task {
     std::function<void()> action;
