@@ -83,6 +83,14 @@ QPlainTextEdit* text_box(const QString& name) {
   return box;
 }
 
+QTimer* update_timer(QWidget* widget, int milliseconds) {
+  auto* const timer = new QTimer(widget);
+  timer->setSingleShot(true);
+  timer->setInterval(milliseconds);
+  QObject::connect(timer, &QTimer::timeout, widget, qOverload<>(&QWidget::update));
+  return timer;
+}
+
 void tint(QWidget* widget, const QColor& colour) {
   QPalette tinted;
   tinted.setColor(QPalette::Window, colour);

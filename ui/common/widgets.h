@@ -9,6 +9,7 @@
 #include <QPlainTextEdit>
 #include <QPushButton>
 #include <QTableWidget>
+#include <QTimer>
 #include <QToolButton>
 #include <functional>
 
@@ -36,6 +37,8 @@ QPlainTextEdit* text_box(const QString& name);
 /// Translucent, so that they suit a light theme and a dark one.
 constexpr QColor kErrorTint(224, 72, 64, 70), kWarningTint(240, 180, 30, 70),
     kGoodTint(42, 168, 118, 60), kPlainTint(128, 140, 160, 34);
+/// Repaints the widget that long after each start().
+QTimer* update_timer(QWidget* widget, int milliseconds);
 /// Lays the colour over the widget's background.
 void tint(QWidget* widget, const QColor& colour);
 /// Hides the label while there is nothing to say.

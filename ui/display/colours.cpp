@@ -84,14 +84,15 @@ const std::vector<std::string>& colour_map_names() {
 
 ColourMap colour_map_for(const ViewState& view, Index channel) {
   if (view.composite) return ramp(kBlack, view.channels[channel].colour);
-  static const std::map<std::string, ColourMap> maps{{"Inverted", ramp(kWhite, kBlack)},
+  static const std::map<std::string, ColourMap> maps{{"Grey", ramp(kBlack, kWhite)},
+                                                     {"Inverted", ramp(kWhite, kBlack)},
                                                      {"Viridis", from_opencv(cv::COLORMAP_VIRIDIS)},
                                                      {"Magma", from_opencv(cv::COLORMAP_MAGMA)},
                                                      {"Inferno", from_opencv(cv::COLORMAP_INFERNO)},
                                                      {"Cividis", from_opencv(cv::COLORMAP_CIVIDIS)},
                                                      {"Turbo", from_opencv(cv::COLORMAP_TURBO)}};
   const auto found = maps.find(view.colour_map);
-  return found == maps.end() ? ramp(kBlack, kWhite) : found->second;
+  return found == maps.end() ? maps.at("Grey") : found->second;
 }
 
 void paint_values(const ChannelValues& values_of, std::span<const Levels> levels,

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "ui/common/widgets.h"
 #include "ui/display/colours.h"
 
 namespace quell::ui {
@@ -54,11 +55,9 @@ HistogramView::HistogramView(Session& session) : session_(session), document_(se
   setCursor(Qt::SizeHorCursor);
   session.watch({Change::input, Change::view}, [this] { update(); });
   // Counting takes as long as a GPU's preview, so a new picture is shown first.
-  auto* const timer = new QTimer(this);
-  timer->setSingleShot(true);
-  connect(timer, &QTimer::timeout, this, qOverload<>(&QWidget::update));
+  QTimer* const timer = update_timer(this, kLagMilliseconds);
   session.watch({Change::picture}, [timer] {
-    if (!timer->isActive()) timer->start(kLagMilliseconds);
+    if (!timer->isActive()) timer->start();
   });
 }
 

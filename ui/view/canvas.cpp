@@ -4,6 +4,7 @@
 #include <QTimer>
 #include <cmath>
 
+#include "ui/common/widgets.h"
 #include "ui/view/crop_bar.h"
 #include "ui/view/pages.h"
 #include "ui/view/scene.h"
@@ -38,16 +39,14 @@ Canvas::Canvas(Session& session)
                 [this] { report_hover(); });
   session.watch({Change::view, Change::selection}, [this] { update(); });
   // A quick preview would have to wait while the old picture was painted again.
-  auto* const timer = new QTimer(this);
-  timer->setSingleShot(true);
-  connect(timer, &QTimer::timeout, this, qOverload<>(&QWidget::update));
+  constexpr int kFrameMilliseconds = 16;
+  QTimer* const timer = update_timer(this, kFrameMilliseconds);
   session.watch({Change::picture, Change::runs, Change::noise}, [this, timer] {
-    constexpr int kFrameMilliseconds = 16;
     if (!document_.pictures.previewer().busy()) {
       timer->stop();
       update();
     } else if (!timer->isActive()) {
-      timer->start(kFrameMilliseconds);
+      timer->start();
     }
   });
 }

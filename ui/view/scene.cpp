@@ -101,7 +101,7 @@ class Scene {
 
   void draw(const Pane& pane, Side side, const std::optional<Region>& crop) {
     if (view_.three_planes) draw_plane_name(painter_, pane, orientation_);
-    draw_parts(pane.frame, side,
+    draw_parts(pane.frame, pane.covered(), side,
                [&](Side own, const QRectF& part) { draw_plane(pane, own, part); });
     if (pane.covered().isEmpty()) return;
     painter_.setRenderHint(QPainter::Antialiasing);
@@ -129,7 +129,8 @@ class Scene {
     if (lacks_result) side = Side::before;
     const QRectF& frame = pane.frame;
     const VolumeTransform transform = transform_for(view_, info_, frame.width(), frame.height());
-    draw_parts(frame, side, [&](Side own, const QRectF&) { draw_volume(frame, transform, own); });
+    draw_parts(frame, {}, side,
+               [&](Side own, const QRectF&) { draw_volume(frame, transform, own); });
     painter_.setRenderHint(QPainter::Antialiasing);
     if (volumes.before().empty()) {
       draw_caption(painter_, frame, Qt::AlignCenter,
@@ -153,11 +154,14 @@ class Scene {
  private:
   using SideValues = std::function<std::vector<float>(Side, Index channel)>;
 
-  /// Clears the frame, and calls `draw_side` for each side in it. It leaves the frame as the clip.
-  void draw_parts(const QRectF& frame, Side side,
+  /// Clears the frame but for what will be `covered`, and calls `draw_side` for each side in it. It
+  /// leaves the frame as the clip.
+  void draw_parts(const QRectF& frame, const QRectF& covered, Side side,
                   const std::function<void(Side, const QRectF&)>& draw_side) {
     painter_.setClipRect(frame);
-    painter_.fillRect(frame, kBackdrop);
+    const QRect hidden = covered.toRect().adjusted(2, 2, -2, -2);
+    for (const QRect& part : QRegion(frame.toAlignedRect()) - (hidden.isValid() ? hidden : QRect()))
+      painter_.fillRect(part, kBackdrop);
     if (side != Side::split) return draw_side(side, frame);
     QRectF left = frame, right = frame;
     left.setRight(divider_of(frame, view_));
