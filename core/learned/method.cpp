@@ -16,13 +16,17 @@ void complete(Settings& settings, const Conditions& conditions) {
 
 FilterNeeds needs(const Problem& problem) {
   const learned::Network& network = learned::network_for(problem);
-  const auto numbers = [&](const learned::TileLimits& limits) {
-    return learned::Schedule(network, learned::volume_size(problem), limits).scratch_numbers();
+  const auto numbers = [&](const learned::TileLimits& limits, bool fuses) {
+    return learned::Schedule(network, learned::volume_size(problem), limits, fuses)
+        .scratch_numbers();
   };
-  return {.reach = network.reach(0),
-          .slice_reach = network.reach(2),
-          .cpu_bytes = numbers(learned::kCpuLimits) * 4,
-          .gpu_bytes = numbers(learned::kGpuLimits) * 2 + network.weight_bytes()};
+  return {
+      .reach = network.reach(0),
+      .slice_reach = network.reach(2),
+      .cpu_bytes = numbers(learned::kCpuLimits, false) * 4,
+      .gpu_bytes =
+          std::max(numbers(learned::kGpuLimits, false), numbers(learned::kGpuLimits, true)) * 2 +
+          network.weight_bytes()};
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 namespace quell::learned {
 namespace {
@@ -12,6 +13,12 @@ constexpr int kAnchor = 16;
 constexpr int kLeastCore = 2 * kAnchor;
 /// A volume's tiles hold dozens of planes, so they are seldom wider than this.
 constexpr Index kVolumeSide = 640;
+
+/// What each pass and each cut between tiles costs, as measured on a GPU.
+constexpr double kSlicesWasted = 2, kReachesWasted = 1.5;
+
+/// The origin may lie anywhere between two anchors.
+Index padded(Index length) { return round_up<Index>(length + kAnchor - 1, kAnchor); }
 
 Span overlap(Span a, Span b) { return {std::max(a.first, b.first), std::min(a.end, b.end)}; }
 
@@ -25,12 +32,18 @@ int margin_of(const Network& network) { return round_up(network.reach(0), kAncho
 }  // namespace
 
 Schedule::Schedule(const Network& network, const std::array<Index, 3>& size,
-                   const TileLimits& limits)
+                   const TileLimits& limits, bool fuses)
     : network_(network), stages_(1) {
-  for (const Layer& layer : network.layers()) {
-    stages_.push_back({layer.level,
-                       layer.kind == LayerKind::down ? layer.level - 1 : layer.level,
-                       {layer.radius(0), layer.radius(1), layer.radius(2)}});
+  for (int number = 0; const Layer& layer : network.layers()) {
+    if (fuses && layer.level == 0 && layer.kind == LayerKind::outer) {
+      stages_.back().is_fused = true;
+    } else {
+      stages_.push_back({.layer = number,
+                         .level = layer.level,
+                         .input_level = layer.level - (layer.kind == LayerKind::down ? 1 : 0)});
+    }
+    for (int axis = 0; axis < 3; ++axis) stages_.back().radius[axis] += layer.radius(axis);
+    ++number;
   }
   int needed = 0;
   for (auto stage = stages_.rbegin(); stage != stages_.rend(); ++stage) {
@@ -39,19 +52,41 @@ Schedule::Schedule(const Network& network, const std::array<Index, 3>& size,
     needed = stage->lead + stage->radius[2] * cell;
   }
 
-  // The origin may lie anywhere in its cell.
-  const Index cell = network.coarsest_cell(2), depth = round_up(size[2] + cell - 1, cell);
-  const auto padded = [&](int axis) { return round_up<Index>(size[axis] + kAnchor - 1, kAnchor); };
-  Index area = padded(0) * padded(1);
+  const Index cell = network.coarsest_cell(2);
+  Index area = padded(size[0]) * padded(size[1]);
   if (network.axes() == 3) area = std::min(area, kVolumeSide * kVolumeSide);
-  step_ =
-      static_cast<int>(round_up(std::clamp<Index>(limits.busy_voxels / area, 1, size[2]), cell));
-  plan_rings(depth);
+  const auto step_for = [&](Index voxels) {
+    return static_cast<int>(round_up(std::clamp<Index>(voxels / area, 1, size[2]), cell));
+  };
+  int best = step_for(limits.busy_voxels);
+  if (network.axes() == 3) {
+    // Thick passes waste less at their ends, but leave room for smaller tiles.
+    double least = INFINITY;
+    for (int step = step_for(limits.busy_voxels / 2); step <= step_for(2 * limits.busy_voxels);
+         step += static_cast<int>(cell)) {
+      plan(size, step, limits.numbers);
+      double cost = 1 + kSlicesWasted / step;
+      for (const int axis : {0, 1}) {
+        const auto length = static_cast<int>(size[axis]);
+        const int cuts = padded(length) <= side_[axis] ? 0 : tiles_along(axis, length) - 1;
+        cost *= length + kReachesWasted * network.reach(axis) * cuts;
+      }
+      if (cost < least) std::tie(best, least) = std::pair(step, cost);
+    }
+  }
+  plan(size, best, limits.numbers);
+}
 
-  const Index squares = limits.numbers / tensors(kAnchor, kAnchor).back().offset;
-  const Index least = kLeastCore + 2 * margin_of(network);
+void Schedule::plan(const std::array<Index, 3>& size, int step, Index numbers) {
+  step_ = step;
+  // The origin may lie anywhere in its cell.
+  const Index cell = network_.coarsest_cell(2);
+  plan_rings(round_up(size[2] + cell - 1, cell));
+
+  const Index squares = numbers / tensors(kAnchor, kAnchor).back().offset;
+  const Index least = kLeastCore + 2 * margin_of(network_);
   const auto fitted = [&](int axis, Index count) {
-    return static_cast<int>(std::min(padded(axis), std::max(count * kAnchor, least)));
+    return static_cast<int>(std::min(padded(size[axis]), std::max(count * kAnchor, least)));
   };
   // Square, unless one of the volume's sides leaves more room for the other.
   side_[1] = fitted(1, static_cast<Index>(std::sqrt(squares)));
@@ -59,7 +94,12 @@ Schedule::Schedule(const Network& network, const std::array<Index, 3>& size,
   side_[1] = fitted(1, squares / (side_[0] / kAnchor));
 }
 
+int Schedule::tiles_along(int axis, int length) const {
+  return divide_up(length, side_[axis] - 2 * margin_of(network_));
+}
+
 void Schedule::plan_rings(Index depth) {
+  rings_.clear();
   const auto add = [this](int level, int channels) {
     rings_.push_back({level, channels});
     return static_cast<int>(rings_.size()) - 1;
@@ -69,8 +109,8 @@ void Schedule::plan_rings(Index depth) {
   std::vector<int> shared(stages_.size(), -1);
   stages_[0].output = add(0, kCellFeatures);
   for (size_t i = 1; i < stages_.size(); ++i) {
-    const Layer& layer = network_.layers()[i - 1];
     Stage& stage = stages_[i];
+    const Layer& layer = network_.layers()[stage.layer];
     stage.input = stages_[i - 1].output;
     if (layer.kind == LayerKind::entry || layer.kind == LayerKind::down)
       states.push_back(add(layer.level, layer.outputs));
@@ -79,6 +119,8 @@ void Schedule::plan_rings(Index depth) {
       int& hidden = shared[layer.level];
       if (hidden < 0 || network_.axes() == 3) hidden = add(layer.level, layer.outputs);
       stage.output = hidden;
+      // A fused block's neighbours still read the old state, so the new one lies elsewhere.
+      if (stage.is_fused) std::swap(hidden, states.back());
     } else if (layer.kind != LayerKind::exit) {
       stage.output = states.back();
     }
@@ -127,7 +169,7 @@ void Schedule::run(const Volume& volume, const std::function<void(const Pass&)>&
     const Span all = wanted.along[axis];
     if (extent[axis] <= side_[axis]) return std::vector{all};
     const int first = all.first / kAnchor * kAnchor, length = all.end - first;
-    const int count = divide_up(length, side_[axis] - 2 * margin_of(network_));
+    const int count = tiles_along(axis, length);
     const int core = round_up(divide_up(length, count), kAnchor);
     std::vector<Span> spans;
     for (int at = first; at < all.end; at += core) spans.push_back(overlap({at, at + core}, all));
@@ -185,7 +227,8 @@ std::vector<Pass> Schedule::passes_for(const Box& tile, const std::array<int, 3>
   };
   for (int i = 0; i < count; ++i) {
     Pass& pass = passes[i];
-    pass.layer = i - 1;
+    pass.layer = stages_[i].layer;
+    pass.is_fused = stages_[i].is_fused;
     in_cells(pass.work, stages_[i].level);
     in_cells(pass.readable, stages_[i].input_level);
     if (stages_[i].input >= 0) pass.input = all[stages_[i].input];

@@ -26,6 +26,8 @@ struct Tensor {
 struct Pass {
   /// In Network::layers(), or −1 for the features.
   int layer = -1;
+  /// It does the next layer too, and so a whole residual block, into another tensor.
+  bool is_fused = false;
   /// Cells of the layer's level.
   Box work;
   /// The input's cells that may be read. The others count as 0.
@@ -51,16 +53,20 @@ using Proceed = std::function<bool(double done)>;
 
 class Schedule {
  public:
-  /// For volumes up to `size`, and for any part of them.
-  Schedule(const Network& network, const std::array<Index, 3>& size, const TileLimits& limits);
+  /// For volumes up to `size`, and for any part of them. With `fuses`, each residual block of the
+  /// finest level is one pass.
+  Schedule(const Network& network, const std::array<Index, 3>& size, const TileLimits& limits,
+           bool fuses = false);
 
   Index scratch_numbers() const;
   void run(const Volume& volume, const std::function<void(const Pass&)>& perform,
            const Proceed& proceed) const;
 
  private:
-  /// The features, or a layer.
+  /// The features, a layer or a fused block.
   struct Stage {
+    int layer = -1;
+    bool is_fused = false;
     int level = 0, input_level = 0;
     std::array<int, 3> radius{};
     /// In `rings_`, or −1.
@@ -72,7 +78,10 @@ class Schedule {
     int level = 0, channels = 0, planes = 0;
   };
 
+  void plan(const std::array<Index, 3>& size, int step, Index numbers);
   void plan_rings(Index depth);
+  /// For a length that one tile does not hold.
+  int tiles_along(int axis, int length) const;
   /// One for each ring, and one more whose offset is the end of the last.
   std::vector<Tensor> tensors(int width, int height) const;
   /// Each stage's work on all of a tile's planes.

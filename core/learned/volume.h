@@ -53,11 +53,24 @@ struct Volume {
   /// The slopes towards +x, +y, +z and −z, the change of sigma towards the first three, and 1 for
   /// data.
   QUELL_SHARED void describe(int x, int y, int z, float* features) const {
-    const float own = sigma_at(x, y, z), value = own > 0 ? values[index(x, y, z)] : 0;
+    describe(x, y, z, features, [this](int u, int v, int w) { return sigma_at(u, v, w); });
+  }
+
+  /// Whether sigma_at() is the same for a voxel and for its neighbours.
+  QUELL_SHARED bool is_even_around(int x, int y, int z) const {
+    const int reach = planes == Planes::unrelated ? 0 : 1;
+    return map == nullptr && planes != Planes::colours &&
+           Box{{{0, size[0] - 1}, {0, size[1] - 1}, {reach, size[2] - reach}}}.holds(x, y, z);
+  }
+
+  /// `level` gives what sigma_at() does.
+  template <class Level>
+  QUELL_SHARED void describe(int x, int y, int z, float* features, Level level) const {
+    const float own = level(x, y, z), value = own > 0 ? values[index(x, y, z)] : 0;
     for (int link = 0; link < 4; ++link) {
       const int to_x = link == 0 ? x + 1 : x, to_y = link == 1 ? y + 1 : y;
       const int to_z = link == 2 ? z + 1 : link == 3 ? z - 1 : z;
-      const float other = link < 2 || planes != Planes::unrelated ? sigma_at(to_x, to_y, to_z) : 0;
+      const float other = link < 2 || planes != Planes::unrelated ? level(to_x, to_y, to_z) : 0;
       const float scale = own + other > 0 ? 1 / (own + other) : 0;
       const bool is_linked = own > 0 && other > 0 && (link < 2 || planes == Planes::slices);
       const float step = is_linked ? values[index(to_x, to_y, to_z)] - value : 0;

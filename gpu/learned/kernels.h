@@ -5,17 +5,21 @@
 #include "core/learned/schedule.h"
 
 // The network's layers as matrix products on tensor cores, in half precision with float sums.
-// A tensor's plane holds groups of eight channels one after another, each as rows of cells.
+// A tensor's plane holds sheets of 32 channels one after another, each as rows of cells. Eight
+// threads hold a sheet of two cells' sums, which are then one line of the cache.
 namespace quell::gpu::layers {
 
-constexpr int kGroup = 8;
+/// The channels that one thread moves at once, and the groups in a cell of a sheet.
+constexpr int kGroup = 8, kSheetGroups = 4;
 /// A task is so many channels of a square of cells.
 constexpr int kBlockSide = 16, kBlockChannels = 64;
-/// The rows of the square that one warp computes.
-constexpr int kWarpRows = 4, kBlockThreads = kBlockSide / kWarpRows * 32;
+/// The rows of the square that one warp computes, and the threads that share a task.
+constexpr int kWarpRows = 4, kTeamThreads = kBlockSide / kWarpRows * 32;
 /// On one multiprocessor, so that one's products hide the other's waits.
-constexpr int kResidentBlocks = 2;
-constexpr int kPixelColumns = 64, kPixelRows = 4;
+constexpr int kResidentTeams = 2, kMostThreads = kResidentTeams * kTeamThreads;
+/// A block of the first and last kernels, in cells, and the rows that it takes at once. A cell has
+/// four threads.
+constexpr int kCellColumns = 32, kCellRows = 8, kRowsOfThreads = 2;
 
 /// A task takes its inputs in stages, for kernels of 3 × 3 or for the others.
 template <int Width>
@@ -25,13 +29,13 @@ struct Staging {
   static constexpr int kSteps = Width == 3 ? 3 : 2;
   static constexpr int kSide = kBlockSide + Width - 1;
   /// In units of 16 bytes.
-  static constexpr int kInputs = kGroups * kSide * kSide;
+  static constexpr int kRow = kSide * kGroups, kInputs = kSide * kRow;
   static constexpr int kWeights = kSteps * Width * 2 * kBlockChannels;
   /// As many as Turing's 64 KB hold.
   static constexpr int kInFlight = Width == 3 ? 2 : 3;
 
-  static constexpr int shared_bytes(int stages_of_weights) {
-    return (kInFlight * kInputs + stages_of_weights * kWeights) * 16;
+  static constexpr int shared_bytes(int teams, int stages_of_weights) {
+    return (teams * kInFlight * kInputs + stages_of_weights * kWeights) * 16;
   }
 };
 
@@ -52,7 +56,7 @@ struct LayerArguments {
   /// How many blocks of kBlockChannels, tasks in all, and stages in a task.
   int channel_blocks = 0, tasks = 0, stages = 0;
   /// The weights of all stages stay in shared memory; they are most of what a task would load. The
-  /// blocks must then be a multiple of `channel_blocks`.
+  /// blocks must then be a multiple of `channel_blocks`. Without it, a block is one team.
   bool keeps_weights = false;
 };
 
@@ -61,12 +65,12 @@ struct VoxelArguments {
   learned::Pass pass;
   std::uint16_t* scratch = nullptr;
   /// The last layer's, by pixel and channel.
-  float weights[4][kBlockChannels]{};
+  const std::uint16_t* weights = nullptr;
 };
 
 /// Takes LayerArguments.
 const void* layer_kernel(int width);
-/// These take VoxelArguments, and a thread for each cell.
+/// These take VoxelArguments, and a thread for each pixel.
 const void* describe_kernel();
 const void* subtract_kernel();
 
