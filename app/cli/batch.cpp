@@ -129,9 +129,14 @@ class BatchRun {
     const int threads = flags_.job.threads > 0 ? flags_.job.threads : default_threads();
     const bool may_share = cluster_ == nullptr && flags_.job.given.memory_limit == 0 && threads > 1;
     std::vector<char> are_small(count);
-    if (may_share)
+    if (may_share) {
       io::parallel_for(count,
                        [&](Index i) { are_small[i] = batch_->is_small(list.items[i]) ? 1 : 0; });
+      if (std::ranges::count(are_small, 1) >= threads) {
+        keep_freed_memory();
+        survey_while_opening(list.items, are_small);
+      }
+    }
     prepare();
     if (cluster_ != nullptr) require_same(list, *cluster_);
     for (Index i = 0; i < count;) {
@@ -148,6 +153,20 @@ class BatchRun {
     }
   }
 
+  /// Every other item first, so that the cores later keep level with the disk throughout.
+  void survey_while_opening(const std::vector<BatchItem>& items,
+                            const std::vector<char>& are_small) {
+    const Index count = std::ssize(items), half = divide_up<Index>(count, 2);
+    io::parallel_for(count, [&](Index turn) {
+      const Index i = turn % half * 2 + turn / half;
+      if (are_small[i] == 0 || stop_.stop_requested() ||
+          opening_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
+        return;
+      const SingleThreaded alone;
+      batch_->survey_ahead(items[i]);
+    });
+  }
+
   /// A small image leaves a GPU idle while its noise is measured, and cannot keep many cores busy.
   /// Each item's lines are held back until its turn.
   void take_side_by_side(const std::vector<BatchItem>& items, Index first, Index end, int threads) {
@@ -155,7 +174,6 @@ class BatchRun {
       BatchOutcome outcome;
       std::vector<std::string> lines;
     };
-    keep_freed_memory();
     std::vector<std::promise<Taken>> promises(end - first);
     std::atomic<Index> next = first;
     const OpenedBackend one_core = built_in_devices()->open("cpu", 1);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/solve/plan.h"
 #include "io/base/text.h"
 #include "io/formats/slices/slices.h"
 #include "io/formats/table.h"
@@ -214,6 +215,8 @@ void Batch::attempt(const BatchItem& item, BatchOutcome& outcome, const OpenedBa
   }
   const std::string stamp = stamp_of(opened.inputs());
   lock.lock();
+  if (const auto ahead = surveys_.extract(item.input); ahead && ahead.mapped().first == stamp)
+    opened.adopt(std::move(ahead.mapped().second));
   if (is_there && is_finished(output)) require_others_spared(output);
   destination.is_surely_writable = !is_there && written_to_.contains(key.parent_path());
   if (const auto begun = unfinished_.find(key); begun != unfinished_.end()) {
@@ -253,6 +256,20 @@ bool Batch::is_small(const BatchItem& item) const {
   } catch (const std::exception&) {
     // It fails again in its turn, and quickly.
     return true;
+  }
+}
+
+void Batch::survey_ahead(const BatchItem& item) {
+  try {
+    OpenedJob opened(item.input, settings_.job);
+    opened.preload({});
+    Survey survey = surveyed(opened.job()).survey;
+    std::string stamp = stamp_of(opened.inputs());
+    const std::scoped_lock lock(mutex_);
+    surveys_[item.input] = {std::move(stamp), std::move(survey)};
+  } catch (const std::exception&) {
+    // It is reported when its turn comes.
+    return;
   }
 }
 

@@ -58,6 +58,10 @@ class Batch {
   /// Whether the item is a file so small that it is better run beside others, on one core.
   bool is_small(const BatchItem& item) const;
 
+  /// Measures a small item's noise for its run(), while the device is still starting. It is
+  /// measured again there if a file has changed by then.
+  void survey_ahead(const BatchItem& item);
+
   /// As the free function, for all known items. Nor may it replace one of their results.
   std::unique_ptr<AtomicFile> create_report(const std::filesystem::path& path);
 
@@ -85,6 +89,8 @@ class Batch {
   std::size_t opened_ = 0;
   /// The place in `inputs_`, by FileState::id.
   std::map<decltype(FileState::id), std::size_t> reader_of_;
+  /// By input, with the stamp of its files then.
+  std::map<std::filesystem::path, std::pair<std::string, Survey>> surveys_;
   /// The folders that have taken a result.
   std::set<std::filesystem::path> written_to_;
   // These are keyed by output.

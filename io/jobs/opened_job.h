@@ -50,6 +50,9 @@ class OpenedJob {
   /// Reads the images into memory if they take only a small share of it.
   void preload(const std::stop_token& stop, const std::function<void(double)>& progress = {});
 
+  /// One that an earlier job took of the same files.
+  void adopt(Survey survey) { job_.survey = std::move(survey); }
+
   const Job& job() const { return job_; }
   const JobSettings& settings() const { return settings_; }
   const std::vector<FilesRead>& inputs() const { return inputs_; }

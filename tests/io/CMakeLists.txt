@@ -7,7 +7,7 @@ foreach(file ${topics})
   set_tests_properties(files.${topic} PROPERTIES ENVIRONMENT QUELL=$<TARGET_FILE:quell>)
 endforeach()
 
-quell_test(io_tests LIBRARIES quell_io)
+quell_test(io_tests LIBRARIES quell_io engine_support)
 
 # fuzz/run links this with libFuzzer. Here it is only kept compiling.
 add_library(fuzz_parsers OBJECT fuzz/parsers.cpp)
