@@ -51,6 +51,39 @@ QUELL_SHARED stencil::Span inner_steps(const PlaneTask& task) {
   return inner.length() >= kFewest * Step ? inner : stencil::Span{};
 }
 
+/// In a long row, each stage trails the one before by so many vectors, and need not wait for it.
+constexpr int kSkew = 2;
+
+/// The order in which fused stages take the vectors of a row.
+template <int Stages, int Runs, int Lanes>
+struct RowWalk {
+  Index pitch;
+  /// The first column whose parity is 0 for the first stage.
+  int first_red;
+
+  /// Calls `visit(stage, own, next, parity)`, with places as PlaneAt has them.
+  template <class Visit>
+  QUELL_SHARED void over(Index first, Index end, int skew, Visit visit) const {
+    const Index lag = Index{skew} * Lanes, length = (end - first) / Runs;
+    for (Index done = 0; done < length + (Stages - 1) * lag; done += Lanes) {
+      stencil::for_constants<Stages>([&](auto stage) QUELL_INLINED {
+        const Index at = done - stage * lag;
+        if (Stages > 1 && skew > 0 &&
+            static_cast<std::size_t>(at) >= static_cast<std::size_t>(length))
+          return;
+        const Index i = first / Runs + at;
+        if constexpr (Runs == 1) {
+          visit(stage, i, 0, 0);
+        } else {
+          visit(stage, split_place(first_red, pitch) + i, split_place(first_red + 1, pitch) + i, 0);
+          visit(stage, split_place(1 - first_red, pitch) + i, split_place(2 - first_red, pitch) + i,
+                1);
+        }
+      });
+    }
+  }
+};
+
 /// The stages from `First` up to `End`, each on its own plane. `IsInner` says that all those planes
 /// are clear of the border.
 template <class Scheme, int First, int End, bool IsInner, class Arch>
@@ -69,26 +102,25 @@ template <class Scheme, int First, int End, bool IsInner, class Arch>
   const Links along_x = task.links[0];
   const bool records_previous = task.records_previous;
 
-  const auto update = [&]<class Weight>(Index own, Index next, int parity,
-                                        const std::array<Weight, 3>& ahead,
-                                        const std::array<Weight, 3>& behind) QUELL_INLINED {
-    for_constants<End - First>([&]<int Later>(Constant<Later>) QUELL_INLINED {
-      constexpr int kNumber = First + Later, kStart = kList.starts[kNumber];
-      static constexpr StageFootprint kStage = kFootprint<Scheme>.stages[kNumber];
-      const float* sources[kMostFields][3];
-      for_constants<kStage.tap_count>([&]<int I>(Constant<I>) {
-        sources[kStage.taps[I].field][kStage.taps[I].dz + 1] = planes[kList.firsts[kStart + I]];
-      });
-      V results[kMostFields];
-      const bool is_odd = (parity + kList.lags[kNumber]) % 2 == 1;
-      StageOf<Scheme, kNumber>::apply(
-          PlaneAt<Scheme, Arch, Weight>{sources, results, own, next, pitch, ahead, behind, is_odd},
-          k);
-      for_constants<kStage.write_count>([&]<int I>(Constant<I>) {
-        constexpr int kField = kStage.writes[I].field;
-        if (kField != kPrevious || records_previous)
-          results[kField].store(planes[kList.firsts[kStart + kStage.tap_count + I]] + own);
-      });
+  const auto update = [&]<int Later, class Weight>(
+                          Constant<Later>, Index own, Index next, int parity,
+                          const std::array<Weight, 3>& ahead,
+                          const std::array<Weight, 3>& behind) QUELL_INLINED {
+    constexpr int kNumber = First + Later, kStart = kList.starts[kNumber];
+    static constexpr StageFootprint kStage = kFootprint<Scheme>.stages[kNumber];
+    const float* sources[kMostFields][3];
+    for_constants<kStage.tap_count>([&]<int I>(Constant<I>) {
+      sources[kStage.taps[I].field][kStage.taps[I].dz + 1] = planes[kList.firsts[kStart + I]];
+    });
+    V results[kMostFields];
+    const bool is_odd = (parity + kList.lags[kNumber]) % 2 == 1;
+    StageOf<Scheme, kNumber>::apply(
+        PlaneAt<Scheme, Arch, Weight>{sources, results, own, next, pitch, ahead, behind, is_odd},
+        k);
+    for_constants<kStage.write_count>([&]<int I>(Constant<I>) {
+      constexpr int kField = kStage.writes[I].field;
+      if (kField != kPrevious || records_previous)
+        results[kField].store(planes[kList.firsts[kStart + kStage.tap_count + I]] + own);
     });
   };
 
@@ -96,25 +128,11 @@ template <class Scheme, int First, int End, bool IsInner, class Arch>
   const Index* line = task.lines;
   for (int row = rows.first; row < rows.end; ++row) {
     for (int i = 0; i < task.lines_per_row; ++i) __builtin_prefetch(task.upcoming + *line++, 0, 2);
-    // Calls `visit(own, next, parity)`, with places in the row, for each vector of the columns.
-    const auto for_each_vector = [&](Index first, Index end, auto visit) QUELL_INLINED {
-      if constexpr (kRuns == 1) {
-        for (Index x = first; x < end; x += V::kLanes) visit(x, 0, 0);
-      } else {
-        const int red = (task.parity + row) & 1;
-        const Index reds = split_place(red, pitch), blacks = split_place(1 - red, pitch),
-                    after_reds = split_place(red + 1, pitch),
-                    after_blacks = split_place(2 - red, pitch);
-        for (Index i = first / 2; i < end / 2; i += V::kLanes) {
-          visit(reds + i, after_reds + i, 0);
-          visit(blacks + i, after_blacks + i, 1);
-        }
-      }
-    };
+    const RowWalk<End - First, kRuns, V::kLanes> walk{pitch, (task.parity + row) & 1};
     const auto update_columns = [&](Index first, Index end, V y_ahead, V y_behind, V z_ahead,
                                     V z_behind) QUELL_INLINED {
-      for_each_vector(first, end, [&](Index own, Index next, int parity) QUELL_INLINED {
-        update(row * pitch + own, row * pitch + next, parity,
+      walk.over(first, end, 0, [&](auto stage, Index own, Index next, int parity) QUELL_INLINED {
+        update(stage, row * pitch + own, row * pitch + next, parity,
                std::array{V::load(along_x.ahead + own), y_ahead, z_ahead},
                std::array{V::load(along_x.behind + own), y_behind, z_behind});
       });
@@ -126,9 +144,9 @@ template <class Scheme, int First, int End, bool IsInner, class Arch>
       // lets the compiler drop the border's rules. A weight of 1 is not applied at all.
       const auto update_inner = [&](std::array<float, 3> weights) QUELL_INLINED {
         inner = inner_steps<kRuns * V::kLanes>(task);
-        for_each_vector(inner.first, inner.end,
-                        [&](Index own, Index next, int parity)
-                            QUELL_INLINED { update(own, next, parity, weights, weights); });
+        walk.over(inner.first, inner.end, kSkew,
+                  [&](auto stage, Index own, Index next, int parity)
+                      QUELL_INLINED { update(stage, own, next, parity, weights, weights); });
       };
       const float x_weight = task.weights[0], z_weight = task.weights[2];
       if (x_weight == 1 && z_weight == 1) {

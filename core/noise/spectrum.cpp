@@ -219,7 +219,11 @@ Square ranked_spectrum(const LevelledPatches& sample, Layer layer, const Rings& 
     const auto [chosen, roughest] = ranking_between(roughness[1 - parity], first, end);
     Square sums{};
     double total = 0;
-    for (const Index i : chosen) {
+    for (std::size_t place = 0; place < chosen.size(); ++place) {
+      const Index i = chosen[place];
+      const NoisePatch& later = *sample.patches[chosen[std::min(place + 4, chosen.size() - 1)]];
+      for (std::size_t k = 0; k < std::tuple_size_v<FloatSquare>; k += 16)
+        __builtin_prefetch(&later.relative_powers[layer][k]);
       // An edge through a patch's middle lies all in one parity, and so escapes the ranking.
       if (roughness[parity][i] > 10 * roughest && roughest > 0) continue;
       const NoisePatch& patch = *sample.patches[i];
