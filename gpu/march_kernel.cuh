@@ -81,6 +81,20 @@ class Marcher {
   using Line = Strip<kWidth>;
   using ThreadNeighbourhood = Neighbourhood<kPlan.field_count, kHeight, kWidth>;
 
+  __device__ __forceinline__ static void begin_copy(Line* to, const float* from) {
+#if __CUDA_ARCH__ >= 800
+    // Memory serves rows this short badly, so the cache fetches the next tile's with them.
+    if constexpr (sizeof(Line) == 16 && kShape.lanes * sizeof(Line) <= 128) {
+      asm volatile("cp.async.cg.shared.global.L2::256B [%0], [%1], 16;" ::"r"(
+                       static_cast<unsigned>(__cvta_generic_to_shared(to))),
+                   "l"(from)
+                   : "memory");
+      return;
+    }
+#endif
+    __pipeline_memcpy_async(to, from, sizeof(Line));
+  }
+
   __device__ __forceinline__ void prefetch(int z, Line* plane) const {
     constexpr int kAfter = kPlan.wavefront.halo.after[2];
     const bool is_needed = z < min(end_ + kAfter, grid_.size[2]);
@@ -95,8 +109,8 @@ class Marcher {
                                : Field < kStateEnd
                                    ? fields.state + (Field - kConstants) * grid_.field_stride
                                    : fields.previous;
-          __pipeline_memcpy_async(plane + (kPlace * kHeight + row) * kThreads,
-                                  field + offset + Index{row} * grid_.pitch, sizeof(Line));
+          begin_copy(plane + (kPlace * kHeight + row) * kThreads,
+                     field + offset + Index{row} * grid_.pitch);
         }
       });
     }

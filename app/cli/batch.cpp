@@ -6,6 +6,7 @@
 #include <atomic>
 #include <map>
 #include <optional>
+#include <semaphore>
 #include <thread>
 
 #include "app/cli/batch_report.h"
@@ -60,6 +61,21 @@ std::string quoted_list(const std::vector<fs::path>& paths) {
 }
 
 std::string place_of(Index item, Index count) { return fmt::format("[{}/{}] ", item + 1, count); }
+
+/// Lets only some of the cores measure noise at once. With all of them busy, a thread that is handed
+/// the lock of the results' folder would wait for a core, and every other behind it.
+class SurveyTurns {
+ public:
+  explicit SurveyTurns(int threads) : free_(threads - threads / 8) {}
+
+  std::shared_ptr<void> take() {
+    free_.acquire();
+    return {nullptr, [this](void* /*nothing*/) { free_.release(); }};
+  }
+
+ private:
+  std::counting_semaphore<> free_;
+};
 
 class BatchRun {
  public:
@@ -134,7 +150,7 @@ class BatchRun {
                        [&](Index i) { are_small[i] = batch_->is_small(list.items[i]) ? 1 : 0; });
       if (std::ranges::count(are_small, 1) >= threads) {
         keep_freed_memory();
-        survey_while_opening(list.items, are_small);
+        survey_while_opening(list.items, are_small, threads);
       }
     }
     prepare();
@@ -155,10 +171,12 @@ class BatchRun {
 
   /// Every other item first, so that the cores later keep level with the disk throughout.
   void survey_while_opening(const std::vector<BatchItem>& items,
-                            const std::vector<char>& are_small) {
+                            const std::vector<char>& are_small, int threads) {
+    SurveyTurns turns(threads);
     const Index count = std::ssize(items), half = divide_up<Index>(count, 2);
     io::parallel_for(count, [&](Index turn) {
       const Index i = turn % half * 2 + turn / half;
+      const auto held = turns.take();
       if (are_small[i] == 0 || stop_.stop_requested() ||
           opening_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
         return;
@@ -178,6 +196,7 @@ class BatchRun {
     std::atomic<Index> next = first;
     const OpenedBackend one_core = built_in_devices()->open("cpu", 1);
     std::mutex device_mutex;
+    SurveyTurns turns(threads);
     const auto run_one = [&](const BatchItem& item) {
       std::unique_lock lock(device_mutex);
       OpenedBackend device = device_;
@@ -187,7 +206,7 @@ class BatchRun {
       const std::function keep = [&](const std::string& line) { taken.lines.push_back(line); };
       taken.outcome =
           batch_->run(item, device, {.stop = stop_, .history = !flags_.job.report.empty()},
-                      {.on_message = keep, .on_note = flags_.job.quiet ? nullptr : keep});
+                      {.on_message = keep, .on_note = flags_.job.quiet ? nullptr : keep, .on_survey = [&] { return turns.take(); }});
       lock.lock();
       if (taken.outcome.status == Status::failed) replace_failed_gpu();
       return taken;

@@ -145,7 +145,10 @@ Report denoise_file(OpenedJob& opened, Destination destination,
   if (in_batch) provenance.contents = hash_contents(opened, control.stop);
   if (control.ranks == nullptr) opened.preload(control.stop, listener.on_reading);
   const double reading = watch.seconds();
+  const bool waits = listener.on_survey && opened.job().survey.empty();
+  std::shared_ptr<void> turn = waits ? listener.on_survey() : nullptr;
   const Job job = surveyed(opened.job());
+  turn.reset();
   const double surveying = watch.seconds() - reading;
   const OpenedBackend solver = device();
   if (solver.gpu_failed && listener.on_message) listener.on_message(solver.fallback_reason);
