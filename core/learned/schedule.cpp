@@ -14,8 +14,8 @@ constexpr int kLeastCore = 2 * kAnchor;
 /// A volume's tiles hold dozens of planes, so they are seldom wider than this.
 constexpr Index kVolumeSide = 640;
 
-/// What each pass and each cut between tiles costs, as measured on a GPU.
-constexpr double kSlicesWasted = 2, kReachesWasted = 1.5;
+/// What each cut between tiles costs, as measured on a GPU.
+constexpr double kReachesWasted = 1.5;
 
 /// The origin may lie anywhere between two anchors.
 Index padded(Index length) { return round_up<Index>(length + kAnchor - 1, kAnchor); }
@@ -59,13 +59,13 @@ Schedule::Schedule(const Network& network, const std::array<Index, 3>& size,
     return static_cast<int>(round_up(std::clamp<Index>(voxels / area, 1, size[2]), cell));
   };
   int best = step_for(limits.busy_voxels);
-  if (network.axes() == 3) {
+  if (network.axes() == 3 && limits.slices_wasted > 0) {
     // Thick passes waste less at their ends, but leave room for smaller tiles.
     double least = INFINITY;
     for (int step = step_for(limits.busy_voxels / 2); step <= step_for(2 * limits.busy_voxels);
          step += static_cast<int>(cell)) {
       plan(size, step, limits.numbers);
-      double cost = 1 + kSlicesWasted / step;
+      double cost = 1 + limits.slices_wasted / step;
       for (const int axis : {0, 1}) {
         const auto length = static_cast<int>(size[axis]);
         const int cuts = padded(length) <= side_[axis] ? 0 : tiles_along(axis, length) - 1;

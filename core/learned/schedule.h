@@ -43,10 +43,13 @@ struct TileLimits {
   Index numbers = 0;
   /// The voxels of a pass that keep the device busy.
   Index busy_voxels = 0;
+  /// What each pass through a volume costs beyond its own slices. Where that is any, a pass may
+  /// take from half to twice `busy_voxels`.
+  double slices_wasted = 0;
 };
 
 constexpr TileLimits kCpuLimits{Index{160} << 20, 1 << 16};
-constexpr TileLimits kGpuLimits{Index{1} << 30, 4 << 20};
+constexpr TileLimits kGpuLimits{Index{1} << 30, 4 << 20, 2};
 
 /// Is told the share of a volume that is done, and returns whether to go on.
 using Proceed = std::function<bool(double done)>;
