@@ -16,6 +16,8 @@ constexpr Index kVolumeSide = 640;
 
 /// What each cut between tiles costs, as measured on a GPU.
 constexpr double kReachesWasted = 1.5;
+/// More slices in a pass would gain too little for their memory.
+constexpr int kThickEnough = 32;
 
 /// The origin may lie anywhere between two anchors.
 Index padded(Index length) { return round_up<Index>(length + kAnchor - 1, kAnchor); }
@@ -61,8 +63,9 @@ Schedule::Schedule(const Network& network, const std::array<Index, 3>& size,
   int best = step_for(limits.busy_voxels);
   if (network.axes() == 3 && limits.slices_wasted > 0) {
     // Thick passes waste less at their ends, but leave room for smaller tiles.
+    const int thickest = std::max(best, std::min(step_for(2 * limits.busy_voxels), kThickEnough));
     double least = INFINITY;
-    for (int step = step_for(limits.busy_voxels / 2); step <= step_for(2 * limits.busy_voxels);
+    for (int step = step_for(limits.busy_voxels / 2); step <= thickest;
          step += static_cast<int>(cell)) {
       plan(size, step, limits.numbers);
       double cost = 1 + limits.slices_wasted / step;
