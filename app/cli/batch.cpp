@@ -62,8 +62,8 @@ std::string quoted_list(const std::vector<fs::path>& paths) {
 
 std::string place_of(Index item, Index count) { return fmt::format("[{}/{}] ", item + 1, count); }
 
-/// Lets only some of the cores measure noise at once. With all of them busy, a thread that is handed
-/// the lock of the results' folder would wait for a core, and every other behind it.
+/// Lets only some of the cores measure noise at once. With all of them busy, a thread that is
+/// handed the lock of the results' folder would wait for a core, and every other behind it.
 class SurveyTurns {
  public:
   explicit SurveyTurns(int threads) : free_(threads - threads / 8) {}
@@ -170,8 +170,8 @@ class BatchRun {
   }
 
   /// Every other item first, so that the cores later keep level with the disk throughout.
-  void survey_while_opening(const std::vector<BatchItem>& items,
-                            const std::vector<char>& are_small, int threads) {
+  void survey_while_opening(const std::vector<BatchItem>& items, const std::vector<char>& are_small,
+                            int threads) {
     SurveyTurns turns(threads);
     const Index count = std::ssize(items), half = divide_up<Index>(count, 2);
     io::parallel_for(count, [&](Index turn) {
@@ -204,9 +204,11 @@ class BatchRun {
       if (device.backend->uses_host_memory()) device.backend = one_core.backend;
       Taken taken;
       const std::function keep = [&](const std::string& line) { taken.lines.push_back(line); };
-      taken.outcome =
-          batch_->run(item, device, {.stop = stop_, .history = !flags_.job.report.empty()},
-                      {.on_message = keep, .on_note = flags_.job.quiet ? nullptr : keep, .on_survey = [&] { return turns.take(); }});
+      taken.outcome = batch_->run(
+          item, device, {.stop = stop_, .history = !flags_.job.report.empty()},
+          {.on_message = keep, .on_note = flags_.job.quiet ? nullptr : keep, .on_survey = [&] {
+             return turns.take();
+           }});
       lock.lock();
       if (taken.outcome.status == Status::failed) replace_failed_gpu();
       return taken;

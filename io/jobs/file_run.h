@@ -24,7 +24,8 @@ struct FileListener {
   /// Gets lines that are no warnings: the method that was chosen, and how long a long run will
   /// take.
   std::function<void(const std::string&)> on_note;
-  /// Is called before the noise is measured, and may wait. What it returns is held until that is done.
+  /// Is called before the noise is measured, and may wait. What it returns is held until that is
+  /// done.
   std::function<std::shared_ptr<void>()> on_survey;
 };
 
