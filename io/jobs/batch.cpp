@@ -199,7 +199,8 @@ void Batch::attempt(const BatchItem& item, BatchOutcome& outcome, const OpenedBa
   bool& overwrite = destination.options.overwrite;
   std::error_code found_by_the_check;
   const bool is_there = fs::exists(output, found_by_the_check);
-  if (!overwrite && is_there && is_finished(output)) {
+  const bool has_result = is_there && is_finished(output);
+  if (!overwrite && has_result) {
     const Match found = match(output, opened, control.stop);
     if (found == Match::same) {
       outcome.status = Status::skipped;
@@ -217,7 +218,7 @@ void Batch::attempt(const BatchItem& item, BatchOutcome& outcome, const OpenedBa
   lock.lock();
   if (const auto ahead = surveys_.extract(item.input); ahead && ahead.mapped().first == stamp)
     opened.adopt(std::move(ahead.mapped().second));
-  if (is_there && is_finished(output)) require_others_spared(output);
+  if (has_result) require_others_spared(output);
   destination.is_surely_writable = !is_there && written_to_.contains(key.parent_path());
   if (const auto begun = unfinished_.find(key); begun != unfinished_.end()) {
     destination.resume = begun->second == stamp;
