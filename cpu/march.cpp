@@ -225,21 +225,26 @@ class TileMarch {
     }
   }
 
+  /// Turns an operation's task to the plane that it has at this step.
+  const PlaneTask& task_at(int operation, int step) {
+    const Stage& stage = stages_[operation];
+    const int z = step - stage.lag;
+    PlaneTask& task = tasks_[operation];
+    task.planes = cursors_.from(stage.cursor);
+    task.links[2] = march_.links[2].from(z);
+    task.parity = grid_.parity + loaded_[0].first + loaded_[1].first + z;
+    return task;
+  }
+
   void compute(const Loop& loop, int step, const float* upcoming) {
     const auto [first, end] = loop.stages;
-    const bool is_inner = loop.inner_steps.holds(step);
     tasks_[first].upcoming = upcoming;
-    for (int i = first; i < (is_inner ? first + 1 : end); ++i) {
-      const Stage& stage = stages_[i];
-      const int z = step - stage.lag;
-      if (!is_inner && !stage.planes.holds(z)) continue;
-      PlaneTask& task = tasks_[i];
-      task.planes = cursors_.from(stage.cursor);
-      task.links[2] = march_.links[2].from(z);
-      task.parity = grid_.parity + loaded_[0].first + loaded_[1].first + z;
-      if (!is_inner) compute_alone(stage, task, z);
+    if (loop.inner_steps.holds(step))
+      return march_.kernels.inner_stages[stages_[first].number](task_at(first, step));
+    for (int i = first; i < end; ++i) {
+      const int z = step - stages_[i].lag;
+      if (stages_[i].planes.holds(z)) compute_alone(stages_[i], task_at(i, step), z);
     }
-    if (is_inner) march_.kernels.inner_stages[stages_[first].number](tasks_[first]);
   }
 
   void compute_alone(const Stage& stage, PlaneTask task, int z) const {
