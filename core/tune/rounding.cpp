@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/base/random.h"
+#include "core/base/selection.h"
 #include "core/image/crops.h"
 #include "core/image/sample_cast.h"
 #include "core/solve/plan.h"
@@ -40,9 +41,7 @@ double roughness_of(std::span<const double> values, Index width) {
     if (is_usable(detail)) details.push_back(std::abs(detail) / 2);
   }
   if (details.empty()) return 0;
-  const auto middle = details.begin() + std::ssize(details) / 2;
-  std::ranges::nth_element(details, middle);
-  return std::pow(*middle / 0.6745, 2);
+  return std::pow(value_at_rank(details, std::ssize(details) / 2) / 0.6745, 2);
 }
 
 Sums probe(const Plan& plan, const std::vector<WeightedCrop>& crops, Index channel,
